@@ -1,0 +1,1 @@
+"""A file per classifier, all with the interface of `base.Classifier`."""

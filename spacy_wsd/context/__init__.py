@@ -1,0 +1,1 @@
+"""From text to instances to features. Strings and arrays only."""

@@ -1,0 +1,56 @@
+"""64-bit hashes that are the same in every process. Saved models depend on their values."""
+
+from functools import lru_cache
+from hashlib import blake2b
+
+import numpy as np
+
+_BASE = 0x9E3779B97F4A7C15
+_INVERSE_BASE = pow(_BASE, -1, 2**64)
+
+
+@lru_cache(maxsize=4096)
+def hash_name(name: str) -> np.uint64:
+    return np.uint64(int.from_bytes(blake2b(name.encode(), digest_size=8).digest(), "little"))
+
+
+def scramble(values: np.ndarray) -> np.ndarray:
+    """Spread integers over 64 bits, so that sums of the results do not collide."""
+    mixed = (values.astype(np.uint64) + np.uint64(1)) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed ^= mixed >> np.uint64(31)
+    mixed *= np.uint64(0x94D049BB133111EB)
+    mixed ^= mixed >> np.uint64(29)
+    return mixed
+
+
+class RangeHasher:
+    """Hashes any range of a text in constant time. Equal strings hash alike; "" hashes to 0."""
+
+    def __init__(self, codes: np.ndarray) -> None:
+        self._sums = np.zeros(len(codes) + 1, np.uint64)
+        np.cumsum(scramble(codes) * _powers(_BASE, len(codes)), out=self._sums[1:])
+        self._shifts = _powers(_INVERSE_BASE, len(codes) + 1)
+
+    def __call__(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        return (self._sums.take(ends) - self._sums.take(starts)) * self._shifts.take(starts)
+
+
+def _powers(base: int, count: int) -> np.ndarray:
+    return np.cumprod(np.full(count, base, np.uint64))
+
+
+def code_points(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+def hash_strings(strings: list[str]) -> np.ndarray:
+    bounds = np.cumsum([0, *map(len, strings)])
+    return RangeHasher(code_points("".join(strings)))(bounds[:-1], bounds[1:])
+
+
+def look_up(keys: np.ndarray, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each query is among sorted `keys`, and whether it is there at all."""
+    if not len(keys):
+        return np.zeros(queries.shape, np.intp), np.zeros(queries.shape, bool)
+    places = np.minimum(keys.searchsorted(queries), len(keys) - 1)
+    return places, keys.take(places) == queries

@@ -1,0 +1,184 @@
+"""The record of the JSONL form, which every format is read into, and its checks."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..context.fold import fold_word, visible_range
+from ..errors import WsdError
+from ..pipeline.spans import Target
+
+MAX_TEXT = 1_000_000
+MAX_WORD = 100
+GUESS_KEYS = ("score", "probs", "gloss")
+ANNOTATION_KEYS = ("tokens", "tags", "entities")
+
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+
+
+class Record(dict[str, Any]):
+    """A row that knows where it came from."""
+
+    place: str = ""
+    source: Any = None  # What a format needs in order to write the row back as it was.
+
+    @classmethod
+    def at(cls, place: str, row: Mapping[str, Any], source: Any = None) -> "Record":
+        record = cls(row)
+        record.place, record.source = place, source
+        return record
+
+    def with_targets(self, targets: list[dict[str, Any]]) -> "Record":
+        return Record.at(self.place, {**self, "targets": targets}, self.source)
+
+    def error(self, cause: str) -> WsdError:
+        return WsdError(f"{self.place}: {cause}")
+
+    @property
+    def targets(self) -> list[dict[str, Any]]:
+        return self.get("targets", [])
+
+    def locate(self, target: Mapping[str, Any]) -> Target:
+        start, end = target["start"], target["end"]
+        return Target(start, end, target.get("word") or self["text"][start:end])
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to read and write files, where the defaults do not fit."""
+
+    format: str | None = None
+    encoding: str | None = None
+    key: str | Path | None = None
+    text_column: str | None = None
+    sense_column: str | None = None
+    word_column: str | None = None
+    sheet: str | None = None
+    sense_key: str = "Sense"  # In the MISC field of CoNLL-U.
+
+
+@dataclass
+class Job:
+    """One reading or writing, with the count of all that it left out, by reason."""
+
+    options: Options = Options()
+    skipped: Counter[str] = field(default_factory=Counter)
+    streaming: bool = False  # Line formats have no size limit then, as nothing piles up.
+
+
+def senses_of(target: Mapping[str, Any]) -> list[str]:
+    sense = target.get("sense")
+    return [] if sense is None else [sense] if isinstance(sense, str) else list(sense)
+
+
+def as_sense(senses: list[str]) -> str | list[str] | None:
+    return senses if len(senses) > 1 else senses[0] if senses else None
+
+
+def checked(record: Record) -> Record:
+    """The record with tidy targets, or an error with its place."""
+    text = record.get("text")
+    if not isinstance(text, str):
+        keys = ", ".join(map(str, record)) or "none"
+        raise record.error(f'a row needs a string under "text". Its keys are: {keys}.')
+    if len(text) > MAX_TEXT:
+        raise record.error(f"the text is longer than the limit of {MAX_TEXT:,} characters.")
+    if _HALF_CHARACTER.search(text):
+        raise record.error("the text holds half of a character (a lone UTF-16 surrogate).")
+    targets = record.get("targets")
+    if targets is None:
+        record.pop("targets", None)
+        return record
+    if not isinstance(targets, list | tuple) or not all(isinstance(t, Mapping) for t in targets):
+        raise record.error('"targets" must be a list like [{"start": 3, "end": 5, "sense": "a"}].')
+    return record.with_targets([_checked_target(record, dict(target)) for target in targets])
+
+
+def _checked_target(record: Record, target: dict[str, Any]) -> dict[str, Any]:
+    text = record["text"]
+    start, end = (whole_number(record, target.get(key), key) for key in ("start", "end"))
+    if not 0 <= start < end <= len(text):
+        cause = "is past the end of" if end > len(text) else "is not a range in"
+        raise record.error(
+            f"the target from {start} to {end} {cause} the text, which has {len(text)} characters. "
+            "Offsets count code points from 0, and `end` is exclusive."
+        )
+    if end - start > MAX_WORD:
+        raise record.error(f"the target from {start} to {end} is over {MAX_WORD} characters long.")
+    left, right = visible_range(text[start:end])
+    if left == right:
+        raise record.error(f"the target from {start} to {end} is only white space.")
+    target["start"], target["end"] = start + left, start + right
+    if word := clean_name(record, target.get("word"), "word"):
+        target["word"] = word
+    else:
+        target.pop("word", None)
+    for expected in (target.get("text"), word):
+        _check_not_shifted(record, start, end, expected)
+    if "sense" in target:
+        given = target["sense"] if isinstance(target["sense"], list | tuple) else [target["sense"]]
+        senses = (clean_name(record, sense, "sense") for sense in given)
+        target["sense"] = as_sense(list(dict.fromkeys(filter(None, senses))))
+    return target
+
+
+def _check_not_shifted(record: Record, start: int, end: int, expected: Any) -> None:
+    """A word may differ from its text, as a lemma does, but not by standing just beside it."""
+    text = record["text"]
+    if not isinstance(expected, str) or fold_word(expected) == fold_word(text[start:end]):
+        return
+    nearby = text[max(start - 4, 0) : end + 1]
+    is_shifted = end - start == len(expected) and expected in nearby
+    if is_shifted or text[slice(*from_utf16(text, start, end))] == expected:
+        raise record.error(
+            f"the offsets {start} to {end} give {text[start:end]!r}, not {expected!r}. They must "
+            "count code points from 0, not UTF-16 units, in which an emoji or 𠀀 counts twice."
+        )
+
+
+def from_utf16(text: str, start: int, end: int) -> tuple[int, int]:
+    units = text[:end].encode("utf-16-le", "surrogatepass")
+    first, last = (len(units[: 2 * n].decode("utf-16-le", "surrogatepass")) for n in (start, end))
+    return first, last
+
+
+def whole_number(record: Record, value: Any, name: str) -> int:
+    is_digits = isinstance(value, str) and re.fullmatch(r"\s*[0-9]{1,9}\s*", value)
+    is_whole = isinstance(value, float) and value.is_integer()
+    if is_digits or is_whole or (hasattr(value, "__index__") and not isinstance(value, bool)):
+        return int(value)
+    raise record.error(f'a target\'s "{name}" must be a whole number, not {value!r:.40}.')
+
+
+def clean_name(record: Record, value: Any, name: str) -> str:
+    """A word or sense id without the white space around it. The number 1 is the id "1"."""
+    if value is None:
+        return ""
+    if type(value) is int or (isinstance(value, float) and value.is_integer()):
+        return str(int(value))
+    if not isinstance(value, str) or _HALF_CHARACTER.search(value):
+        raise record.error(f"the {name} {value!r:.40} must be text. Put it in quotes.")
+    return value[slice(*visible_range(value))]
+
+
+def token_ranges(record: Record) -> list[tuple[int, int]]:
+    """Where the record's own tokens are in its text. Only white space may lie between them."""
+    tokens, text = record.get("tokens"), record["text"]
+    if not isinstance(tokens, list) or not all(isinstance(token, str) for token in tokens):
+        raise record.error(
+            'gold tokens are needed, and this row has no list of "tokens". '
+            "A model trained with --gold-tokens cannot read raw text."
+        )
+    ranges, position = [], 0
+    for token in tokens:
+        start = text.find(token, position)
+        if not token or start < 0 or text[position:start].strip():
+            raise record.error(f"the token {token!r} is not next in the text, at {position}.")
+        position = start + len(token)
+        ranges.append((start, position))
+    if text[position:].strip():
+        raise record.error(f"the tokens end before the text does, at {position}.")
+    return ranges

@@ -1,0 +1,97 @@
+"""A component's answers on the Doc: spans, and distributions in the span group's `attrs`."""
+
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from spacy.tokens import Doc, Span, SpanGroup, Token
+
+from ..context.lexicon import NOT_THIS_WORD, Entry
+from .spans import SPANS_KEY, place, read_target
+
+Answer = tuple[int, int, str, str | None, Sequence[float] | None]
+"""Start, end, word, sense, and the distribution over the senses of the word's lexicon entry.
+
+A plain tuple, which is quick to make and survives serialisation. The sense is None for an
+abstention, and the distribution too where the target was not scored.
+"""
+
+Cover = tuple[int, int, int]
+"""The tokens that hold a target, from first to past the last, and its offset in the first."""
+
+
+class Answers(NamedTuple):
+    """All that one component says about one Doc, sorted by position."""
+
+    targets: list[Answer]
+    covers: list[Cover]
+    found: bool  # Whether the targets were found, rather than given.
+
+
+class Sense(NamedTuple):
+    """An item of `doc._.senses`. Offsets count characters."""
+
+    word: str
+    start: int
+    end: int
+    sense: str | None
+    score: float | None
+    probs: Mapping[str, float]
+    gloss: str | None
+
+
+def write_answers(doc: Doc, key: str, answers: Answers, entries: Mapping[str, Entry]) -> None:
+    spans, lexicon, longest = [], {}, 1
+    for (start, end, word, sense, _), (first, last, offset) in zip(*answers[:2], strict=True):
+        if word in entries:
+            lexicon[word] = tuple(entries[word])
+        # A false find gets no span, but an ensemble can still read this member's vote.
+        if sense != NOT_THIS_WORD or not answers.found:
+            span_id = place(offset, end - start)
+            spans.append(Span(doc, first, last, sense or "", kb_id=word, span_id=span_id))
+            longest = max(longest, last - first)
+    attrs = {**answers._asdict(), "lexicon": lexicon, "written": (len(spans), longest)}
+    doc.spans[key] = SpanGroup(doc, name=key, attrs=attrs, spans=spans)
+
+
+def read_answers(doc: Doc, key: str) -> tuple[Answers, dict[str, Entry]] | None:
+    attrs = doc.spans[key].attrs if key in doc.spans else {}
+    if "lexicon" not in attrs:
+        return None
+    entries = {word: Entry(*map(tuple, entry)) for word, entry in attrs["lexicon"].items()}
+    return Answers(attrs["targets"], attrs["covers"], attrs["found"]), entries
+
+
+def read_senses(doc: Doc, key: str = SPANS_KEY) -> tuple[Sense, ...]:
+    """The spans decide. One that no component wrote, or that was relabelled, has no score."""
+    answers, entries = read_answers(doc, key) or (Answers([], [], False), {})
+    scored: dict[Any, Any] = {tuple(answer[:4]): answer[4] for answer in answers.targets}
+    senses = []
+    for span in doc.spans.get(key, ()):
+        (start, end, word), sense = read_target(span), span.label_ or None
+        entry = entries.get(word, Entry((), (), ()))
+        probs = dict(zip(entry.senses, scored.get((start, end, word, sense)) or (), strict=False))
+        gloss = entry.glosses[entry.senses.index(sense)] if sense in entry.senses else None
+        score = max(probs.values(), default=None)
+        senses.append(Sense(word, start, end, sense, score, MappingProxyType(probs), gloss))
+    return tuple(senses)
+
+
+def token_sense(token: Token) -> str | None:
+    group = token.doc.spans.get(SPANS_KEY)
+    if group is None:
+        return None
+    first, last = 0, len(group)
+    written, longest = group.attrs.get("written", (None, 0))
+    if written == last:  # Still as a component wrote it, so sorted: no need to read it all.
+        first = bisect_left(group, token.i - longest + 1, key=lambda span: span.start)
+        last = bisect_left(group, token.i + 1, key=lambda span: span.start)
+    holding = [span for n in range(first, last) if (span := group[n]).start <= token.i < span.end]
+    return (min(holding, key=read_target).label_ or None) if holding else None
+
+
+def register_extensions() -> None:
+    """Getters, since stored values would be lost by a default DocBin."""
+    Doc.set_extension("senses", getter=read_senses, force=True)
+    Token.set_extension("sense", getter=token_sense, force=True)

@@ -1,0 +1,1 @@
+"""Each command as a plain function: the Python API."""

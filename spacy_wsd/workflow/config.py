@@ -1,0 +1,109 @@
+"""Presets and users' configs, as an untrained pipeline of WSD components."""
+
+import configparser
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import spacy
+from spacy.language import Language
+from spacy.vocab import Vocab
+from thinc.api import Config, ConfigValidationError
+
+from ..errors import WsdError
+from ..formats.records import Job
+from ..formats.source import read_text
+from ..pipeline.base import GOLD_BASE, NO_BASE
+
+DEFAULT_PRESET = "fast"
+
+_FACTORIES = ("wsd", "wsd_ensemble")
+
+
+def presets() -> dict[str, Path]:
+    """The wheel has `configs` inside the package, and a checkout has it beside."""
+    package = Path(__file__).parents[1]
+    folder = package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
+    return {file.stem: file for file in sorted(folder.glob("*.cfg"))}
+
+
+def load_config(
+    preset: str | None = None,
+    path: str | Path | None = None,
+    overrides: Mapping[str, Any] | None = None,
+) -> Config:
+    """A complete config whose pipeline is the WSD components of the preset or file."""
+    if preset and path:
+        raise WsdError("Give --preset or --config, not both.")
+    if preset and preset not in presets():
+        raise WsdError(f"There is no preset {preset!r}. Choose from: {', '.join(presets())}.")
+    text = presets()[preset or DEFAULT_PRESET].read_text(encoding="utf-8")
+    try:
+        config = Config().from_str(text, interpolate=False)
+        own = Config().from_str(read_text(Path(path), Job()) if path else text)
+    except (configparser.Error, ConfigValidationError) as error:
+        raise WsdError(f"{path}: is not a valid config. {str(error).strip()}") from None
+    components = own.get("components", {})
+    names = own.get("nlp", {}).get("pipeline") or components
+    names = [name for name in names if components.get(name, {}).get("factory") in _FACTORIES]
+    if not names:
+        raise WsdError(f'{path}: has no component with factory = "wsd" in its pipeline.')
+    config["nlp"]["pipeline"] = names
+    config["components"] = {name: components[name] for name in names}
+    config["paths"]["base"] = own.get("paths", {}).get("base") or NO_BASE
+    for dotted, value in (overrides or {}).items():
+        _override(config, dotted, value)
+    return config
+
+
+def _override(config: Config, dotted: str, value: Any) -> None:
+    *sections, key = dotted.split(".")
+    if sections[:1] != ["components"] or sections[1:2] not in ([n] for n in config["components"]):
+        names = ", ".join(f"components.{name}." for name in config["components"])
+        raise WsdError(f"Cannot set {dotted!r}. A setting starts with one of: {names}")
+    section: Any = config
+    for name in sections:
+        section = section.setdefault(name, {})
+        if not isinstance(section, dict):
+            raise WsdError(f"Cannot set {dotted!r}: {name} is a value, not a section.")
+    section[key] = value
+
+
+def model_sections(config: Config) -> dict[str, dict[str, Any]]:
+    """The `model` section of each `wsd` component."""
+    default = {"@architectures": "spacy_wsd.NaiveBayes.v1"}
+    return {
+        name: section.setdefault("model", dict(default))
+        for name, section in config["components"].items()
+        if section["factory"] == "wsd"
+    }
+
+
+def set_encoder(config: Config, encoder: str) -> None:
+    sections = [s for s in model_sections(config).values() if "Transformer" in s["@architectures"]]
+    if not sections:
+        raise WsdError("--encoder is for the presets `transformer` and `cascade`.")
+    for section in sections:
+        section["name"] = encoder
+
+
+def set_base(config: Config, base: str) -> None:
+    config["paths"]["base"] = base
+    for name in model_sections(config):
+        if base in (NO_BASE, GOLD_BASE):
+            config["components"][name]["tokens"] = "text" if base == NO_BASE else "gold"
+        elif config["components"][name].get("tokens") in ("text", "gold"):
+            del config["components"][name]["tokens"]
+
+
+def make_pipeline(config: Config, vocab: Vocab) -> Language:
+    nlp = spacy.blank("zh", vocab=vocab)
+    for name in config["nlp"]["pipeline"]:
+        settings = dict(config["components"][name])
+        try:
+            nlp.add_pipe(settings.pop("factory"), name, config=settings)
+        except WsdError as error:
+            raise WsdError(f"[components.{name}]: {error}") from None
+        except (ValueError, TypeError) as error:
+            raise WsdError(f"[components.{name}] is not valid. {str(error).strip()}") from None
+    return nlp

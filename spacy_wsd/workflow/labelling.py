@@ -1,0 +1,22 @@
+"""Targets as `suggest` and `audit` hand them to the person who labels."""
+
+from typing import Any
+
+from ..context.lexicon import NOT_THIS_WORD, Lexicon
+
+
+def blank_for_labelling(
+    target: dict[str, Any], lexicon: Lexicon, guess: str | None, confidence: float | None
+) -> dict[str, Any]:
+    """The guess stands beside an empty sense, so an untouched row never counts as gold."""
+    glosses = lexicon.glosses(target["word"])
+    return {
+        **target,
+        "sense": None,
+        "guess": guess,
+        "confidence": confidence and round(confidence, 2),
+        "senses": "; ".join(
+            f"{sense}: {gloss}" if gloss else sense for sense, gloss in glosses.items()
+        ),
+        "choices": list(dict.fromkeys([*glosses, NOT_THIS_WORD])) if glosses else [],
+    }

@@ -1,0 +1,49 @@
+import contextlib
+import io
+import json
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from importlib import metadata
+from pathlib import Path
+
+from ..atomic import replacing
+from ..errors import WsdError
+from .models import load_model, model_folder
+
+
+def package(
+    model: str | Path, output: str | Path, *, name: str | None = None, version: str | None = None
+) -> Path:
+    """Build a wheel in the folder `output`. Once installed, it loads as `zh_` plus the name."""
+    from spacy.cli.package import package as write_package
+
+    folder = model_folder(model)
+    meta = dict(load_model(folder).meta)
+    meta["name"] = (name or meta["name"]).replace("-", "_").removeprefix(f"{meta['lang']}_")
+    meta["version"] = version or meta["version"]
+    if not re.fullmatch(r"[a-z0-9]+(_[a-z0-9]+)*", meta["name"]):
+        raise WsdError(f"The name {meta['name']!r} must be lower-case letters, digits and _.")
+    if not re.fullmatch(r"[0-9]+(\.[0-9]+)*", meta["version"]):
+        raise WsdError(f"The version {meta['version']!r} must be numbers and dots, such as 1.0.0.")
+    # spaCy would pin this minor version, but every later release opens the model.
+    others = [item for item in meta.get("requirements", []) if not re.match("spacy[-_]wsd", item)]
+    meta["requirements"] = [*others, f"spacy-wsd>={metadata.version('spacy-wsd')}"]
+
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "meta.json").write_text(json.dumps(meta), "utf-8")
+        with contextlib.redirect_stdout(io.StringIO()):
+            write_package(folder, Path(scratch), Path(scratch, "meta.json"), create_sdist=False)
+        source = Path(scratch, f"{meta['lang']}_{meta['name']}-{meta['version']}")
+        # Without isolation, the build needs no network.
+        command = [sys.executable, "-X", "utf8", "-m", "build", "--wheel", "--no-isolation"]
+        result = subprocess.run(command, cwd=source, capture_output=True)
+        if result.returncode:
+            log = (result.stdout + result.stderr).decode(errors="replace")
+            raise WsdError(f"The wheel could not be built:\n{log[-1000:]}")
+        wheel = next(source.glob("dist/*.whl"))
+        with replacing(Path(output, wheel.name)) as draft:
+            shutil.copyfile(wheel, draft)
+    return Path(output, wheel.name)
