@@ -81,11 +81,15 @@ def command(*groups: dict[str, tuple[Any, str]]) -> Callable[[Callable], None]:
     def register(function: Callable[..., Iterable[str]]) -> None:
         def run(**values: Any) -> None:
             values = {key: value for key, value in values.items() if value or key not in shared}
+            # project.yml cannot leave an option out, so it gives "none".
+            values = {
+                k: v for k, v in values.items() if k not in ("key", "inventory") or str(v) != "none"
+            }
             if "set" in values:
                 values["overrides"] = dict(map(_setting, values.pop("set")))
             with progress.shown():
                 lines = list(function(**values))
-            _print(lines)
+            terminal.show(lines)
 
         parameters = [*inspect.signature(function).parameters.values()]
         parameters = [own for own in parameters if own.kind != own.VAR_KEYWORD]
@@ -108,11 +112,6 @@ def _setting(text: str) -> tuple[str, Any]:
         return name, json.loads(value)
     except ValueError:
         return name, value
-
-
-def _print(lines: Iterable[str], to_stderr: bool = False) -> None:
-    for line in lines:
-        print(terminal.printable(line), file=sys.stderr if to_stderr else sys.stdout)
 
 
 @command(_BASE, _INVENTORY, _GUESSES, _FILES)
@@ -225,7 +224,7 @@ def tag(
         files = f" in {tally.files} files{earlier}" if source.is_dir() else ""
         lines.append(f"{tally.senses.total()} targets in {tally.texts} texts{files}.")
     if tally.errors or not output:  # Standard output may be taken by the rows.
-        _print(lines, to_stderr=True)
+        terminal.show(lines, to_stderr=True)
     if tally.errors:
         raise WsdError("\n".join(tally.errors))
     return lines if output else []
@@ -290,13 +289,11 @@ def audit(
 
 
 def main() -> None:
-    for stream in sys.stdout, sys.stderr:
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="spacy-wsd")
     except BrokenPipeError:  # As under `| head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except (WsdError, OSError) as error:
-        _print([f"Error: {error}"], to_stderr=True)
+        terminal.show([f"Error: {error}"], to_stderr=True)
         sys.exit(1)

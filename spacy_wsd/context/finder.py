@@ -17,9 +17,10 @@ _NAME_TAGS = frozenset({"nr", "nrfg", "nrt", "ns", "nt", "nz"})
 _RARE_COMPOUND, _RARE_VERB = 10, 100
 _LONGEST_COMPOUND = 3
 # A host is trusted if it is labelled at least this often, relative to the bare word.
-_TRUSTED_SHARE = 0.25
-# A corpus that labels this many, and this share, of its unfamiliar hosts splits all of them.
-_SPLITS_ALL_COUNT, _SPLITS_ALL_SHARE = 30, 0.5
+_TRUSTED_SHARE = 0.1
+# A corpus is Classical if less than this share of its characters is in jieba's compounds, which
+# are then mostly accidents, and if it labels targets in this many different ones.
+_CLASSICAL_SHARE, _CLASSICAL_HOSTS = 0.45, 20
 
 Mark = tuple[str, int, int, bool]
 """A folded sentence, a labelled range in it, and whether that really is the word."""
@@ -96,10 +97,8 @@ class Finder:
         trusted = [h for h, n in labelled.items() if n >= _TRUSTED_SHARE * usual_share * seen[h]]
         self.trusted = np.union1d(self.trusted, np.array(trusted, np.uint64))
         self.refused = np.union1d(self.refused, hosts[verdict < 0])
-        once = [host in labelled for host, count in seen.items() if count == 1]
-        self.splits_all |= bool(
-            sum(once) >= max(_SPLITS_ALL_COUNT, _SPLITS_ALL_SHARE * usual_share * len(once))
-        )
+        if len(labelled) >= _CLASSICAL_HOSTS and _share_in_compounds(text) < _CLASSICAL_SHARE:
+            self.splits_all = True
 
     def _splits(self, host: str, tag: str, length: int) -> bool:
         if tag in _NAME_TAGS or not tag:
@@ -131,6 +130,13 @@ class Finder:
         self.trusted, self.refused = data["trusted"], data["refused"]
         self.splits_all = data["splits_all"]
         return self
+
+
+def _share_in_compounds(text: FoldedText) -> float:
+    tokens = segment(text)
+    initials = text.codes[tokens.starts]
+    lengths = (tokens.ends - tokens.starts)[(initials >= 0x3400) & (initials < 0xA000)]
+    return lengths[lengths > 1].sum() / max(lengths.sum(), 1)
 
 
 @lru_cache(maxsize=16384)

@@ -7,6 +7,7 @@ from itertools import chain
 import numpy as np
 from spacy.attrs import ENT_IOB, ENT_TYPE, LENGTH, ORTH, SPACY, TAG
 from spacy.tokens import Doc
+from thinc.api import to_numpy
 
 from ..context.contexts import Contexts
 from ..context.fold import FoldedText
@@ -80,9 +81,9 @@ class Batch:
         """Unlike `vocab.get_vector`, this leaves no new string behind."""
         vectors = self.docs[0].vocab.vectors
         if vectors.mode == "floret":
-            return vectors.ops.to_numpy(vectors.get_batch([word])[0])
+            return to_numpy(vectors.get_batch([word])[0])
         row = vectors.find(key=word) if word else -1
-        return vectors.ops.to_numpy(vectors.data[row]) * np.float32(row >= 0)
+        return to_numpy(vectors.data[row]) * np.float32(row >= 0)
 
     def covers(self, places: np.ndarray) -> list[Cover]:
         numbers, starts, ends = places.T

@@ -1,6 +1,7 @@
 """Summaries and tables as plain text."""
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -11,6 +12,14 @@ from .explanation import Evidence, Explanation
 
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _MOST_LINES = 60
+
+
+def show(lines: Iterable[str], to_stderr: bool = False) -> None:
+    """Characters that the locale lacks are escaped, rather than an error."""
+    stream = sys.stderr if to_stderr else sys.stdout
+    encoding = stream.encoding or "utf-8"
+    for line in lines:
+        print(printable(line).encode(encoding, "backslashreplace").decode(encoding), file=stream)
 
 
 def printable(text: str) -> str:
@@ -130,7 +139,7 @@ def concordance(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> It
         (
             row["text"][max(t["start"] - 14, 0) : t["start"]],
             f"[{row['text'][t['start'] : t['end']]}]{row['text'][t['end'] : t['end'] + 14]}",
-            *(str(t.get(name, row.get(name)) or "") for name in columns),
+            *(t.get(name, row.get(name)) for name in columns),
         )
         for row in rows
         for t in row["targets"]

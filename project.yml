@@ -1,0 +1,161 @@
+title: "Word sense disambiguation for Chinese"
+description: >
+  Run `demo`, `semeval` or `zuozhuan`. For a corpus of your own, run `all` and set the variables:
+  `spacy project run all . --vars.name mine --vars.train train.xlsx --vars.test test.xlsx`.
+
+vars:
+  name: "sample"
+  train: "assets/sample_train.jsonl"
+  test: "assets/sample_test.jsonl"
+  # A key file for `test`, and a sense inventory.
+  key: "none"
+  inventory: "none"
+  base: "none"
+  preset: "fast"
+
+  # A local folder with a corpus's files, to use instead of their public addresses.
+  semeval_dir: "none"
+  semeval_base: "zh_core_web_sm"
+  zuozhuan_dir: "none"
+  evahan_dir: "none"
+  zuozhuan_preset: "ensemble"
+  tagger_steps: 1500
+
+directories: ["assets", "corpus", "training", "metrics", "packages"]
+
+# Third parties' copies; docs/projects.md has their authors and licences. The workflows fetch
+# these themselves, because `spacy project assets` does not stop at a wrong checksum.
+assets:
+  - dest: "assets/semeval/train.tar.bz2"
+    url: "https://raw.githubusercontent.com/Hsyy04/exp_wsd/17da4f0ad6c3b6bf0bd45f2f0a1ccd282a65d0d0/train.tar.bz2"
+    checksum: "2a777abd647cb64d7420560c661a7490"
+    extra: true
+  - dest: "assets/semeval/test.tar.bz2"
+    url: "https://raw.githubusercontent.com/Hsyy04/exp_wsd/17da4f0ad6c3b6bf0bd45f2f0a1ccd282a65d0d0/test.tar.bz2"
+    checksum: "cf6698434f3e591a9fa26f5deaf31eaf"
+    extra: true
+  - dest: "assets/semeval/ChineseLS.test.key"
+    url: "https://raw.githubusercontent.com/hychina/wsd/3ca177554f3013a2bb0d2ae82496ed2267f895d0/data/ChineseLS.test.key"
+    checksum: "de861342624bf2a5f311fc11c8c120da"
+    extra: true
+  - dest: "assets/zuozhuan/train_list_f.txt"
+    url: "https://raw.githubusercontent.com/pxm427/Ancient-Chinese-WSD/a265549aff412245805f1dbccebc9d3068ce2462/ACWSD%20NAACLSRW2022/Zuo%20Zhuan/train_list_f.txt"
+    checksum: "1cf99c08f1de040db0ca03a52457cd8a"
+    extra: true
+  - dest: "assets/zuozhuan/test_list_f.txt"
+    url: "https://raw.githubusercontent.com/pxm427/Ancient-Chinese-WSD/a265549aff412245805f1dbccebc9d3068ce2462/ACWSD%20NAACLSRW2022/Zuo%20Zhuan/test_list_f.txt"
+    checksum: "2d40e2108e95528cd932aa55d83db02f"
+    extra: true
+  - dest: "assets/evahan/zuozhuan_train_utf8.zip"
+    url: "https://raw.githubusercontent.com/CIRCSE/LT4HALA/74d5d02d45c760bf4acdba24b674fe861a2c4672/2022/data_and_doc/zuozhuan_train_utf8.zip"
+    checksum: "ffd485bbc06cc7f872002dfc9dc4f025"
+    extra: true
+  - dest: "assets/evahan/EvaHan_testa_gold.txt"
+    url: "https://raw.githubusercontent.com/CIRCSE/LT4HALA/74d5d02d45c760bf4acdba24b674fe861a2c4672/2022/data_and_doc/EvaHan_testa_gold.txt"
+    checksum: "09f066dee77d6804ea97620dbd72b728"
+    extra: true
+
+workflows:
+  all: [convert, select, train, evaluate, package]
+  demo: [convert, select, train, evaluate, package, show]
+  semeval: [semeval-fetch, semeval-table, semeval-model]
+  zuozhuan: [zuozhuan-fetch, zuozhuan-tagger, zuozhuan-table, zuozhuan-model]
+
+commands:
+  - name: convert
+    help: "Annotate the training corpus with the base pipeline, as a DocBin"
+    script:
+      - 'python -m spacy_wsd convert "${vars.train}" -o "corpus/${vars.name}.spacy" --base "${vars.base}" --inventory "${vars.inventory}"'
+    deps: ["${vars.train}"]
+    outputs: ["corpus/${vars.name}.spacy"]
+    # The inventory and the base can change too, and weasel cannot depend on what may be "none".
+    no_skip: true
+
+  - name: select
+    help: "Choose the templates, and write the config"
+    script:
+      - 'python -m spacy_wsd select "corpus/${vars.name}.spacy" -o "training/${vars.name}.cfg" --preset "${vars.preset}"'
+    deps: ["corpus/${vars.name}.spacy"]
+    outputs: ["training/${vars.name}.cfg"]
+
+  - name: train
+    help: "Fit the model with `spacy train`"
+    script:
+      - 'python -m spacy train "training/${vars.name}.cfg" -o "training/${vars.name}" --paths.train "corpus/${vars.name}.spacy"'
+    deps: ["corpus/${vars.name}.spacy", "training/${vars.name}.cfg"]
+    outputs: ["training/${vars.name}/model-best"]
+
+  - name: evaluate
+    help: "Score the model on the test corpus"
+    script:
+      - 'python -m spacy_wsd evaluate "training/${vars.name}/model-best" "${vars.test}" --key "${vars.key}" --output "metrics/${vars.name}.json" --report "metrics/${vars.name}.html"'
+    deps: ["training/${vars.name}/model-best", "${vars.test}"]
+    outputs: ["metrics/${vars.name}.json", "metrics/${vars.name}.html"]
+    no_skip: true
+
+  - name: package
+    help: "Build a wheel of the model"
+    script:
+      - 'python -m spacy_wsd package "training/${vars.name}/model-best" -o "packages/${vars.name}" --name "wsd_${vars.name}"'
+    deps: ["training/${vars.name}/model-best"]
+    outputs: ["packages/${vars.name}"]
+
+  - name: show
+    help: "Tag a few sentences"
+    script:
+      - 'python -m scripts.show "training/${vars.name}/model-best" assets/sample_text.txt'
+    deps: ["training/${vars.name}/model-best", "assets/sample_text.txt"]
+    no_skip: true
+
+  - name: semeval-fetch
+    help: "Fetch SemEval-2007 Task 5, and stop if a checksum is wrong"
+    script:
+      - 'python -m scripts.fetch semeval "${vars.semeval_dir}"'
+    outputs: ["assets/semeval"]
+    no_skip: true
+
+  - name: semeval-table
+    help: "He and Wang's table 4, on gold tokens"
+    script:
+      - "python -m scripts.semeval_table assets/semeval"
+    deps: ["assets/semeval"]
+    no_skip: true
+
+  - name: semeval-model
+    help: "Train, evaluate and package a model for raw text"
+    script:
+      - 'python -m spacy project run all . --vars.name semeval --vars.train assets/semeval/train.tar.bz2 --vars.test assets/semeval/test.tar.bz2 --vars.key assets/semeval/ChineseLS.test.key --vars.base "${vars.semeval_base}" --vars.preset "${vars.preset}"'
+    deps: ["assets/semeval"]
+    outputs: ["packages/semeval"]
+    no_skip: true
+
+  - name: zuozhuan-fetch
+    help: "Fetch the sense-tagged and the POS-tagged Zuo Zhuan, and stop if a checksum is wrong"
+    script:
+      - 'python -m scripts.fetch zuozhuan "${vars.zuozhuan_dir}"'
+      - 'python -m scripts.fetch evahan "${vars.evahan_dir}"'
+    outputs: ["assets/zuozhuan", "assets/evahan"]
+    no_skip: true
+
+  - name: zuozhuan-tagger
+    help: "Train a tagger over characters, without the sentences of the sense test set"
+    script:
+      - "python -m scripts.evahan assets/evahan assets/zuozhuan/test_list_f.txt corpus/evahan"
+      - "python -m spacy train scripts/tagger.cfg -o training/tagger --paths.train corpus/evahan/train.spacy --paths.dev corpus/evahan/dev.spacy --training.max_steps ${vars.tagger_steps}"
+    deps: ["assets/evahan", "assets/zuozhuan/test_list_f.txt", "scripts/tagger.cfg"]
+    outputs: ["training/tagger/model-best"]
+
+  - name: zuozhuan-table
+    help: "Yu et al.'s table 5 for this corpus, and whether the tagger helps"
+    script:
+      - "python -m scripts.zuozhuan_table assets/zuozhuan training/tagger/model-best"
+    deps: ["assets/zuozhuan", "training/tagger/model-best"]
+    no_skip: true
+
+  - name: zuozhuan-model
+    help: "Train, evaluate and package a model for raw Classical text in either script"
+    script:
+      - 'python -m spacy project run all . --vars.name zuozhuan --vars.train assets/zuozhuan/train_list_f.txt --vars.test assets/zuozhuan/test_list_f.txt --vars.base training/tagger/model-best --vars.preset "${vars.zuozhuan_preset}"'
+    deps: ["assets/zuozhuan", "training/tagger/model-best"]
+    outputs: ["packages/zuozhuan"]
+    no_skip: true

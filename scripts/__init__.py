@@ -1,0 +1,1 @@
+"""Steps of project.yml that belong to one corpus."""
