@@ -63,11 +63,12 @@ workflows:
 
 commands:
   - name: convert
-    help: "Annotate the training corpus with the base pipeline, as a DocBin"
+    help: "Annotate the corpora with the base pipeline, as DocBins"
     script:
       - 'python -m spacy_wsd convert "${vars.train}" -o "corpus/${vars.name}.spacy" --base "${vars.base}" --inventory "${vars.inventory}"'
-    deps: ["${vars.train}"]
-    outputs: ["corpus/${vars.name}.spacy"]
+      - 'python -m spacy_wsd convert "${vars.test}" -o "corpus/${vars.name}-test.spacy" --base "${vars.base}" --key "${vars.key}"'
+    deps: ["${vars.train}", "${vars.test}"]
+    outputs: ["corpus/${vars.name}.spacy", "corpus/${vars.name}-test.spacy"]
     # The inventory and the base can change too, and weasel cannot depend on what may be "none".
     no_skip: true
 
@@ -79,17 +80,17 @@ commands:
     outputs: ["training/${vars.name}.cfg"]
 
   - name: train
-    help: "Fit the model with `spacy train`"
+    help: "Fit the model with `spacy train`. The test corpus is only scored: it chooses nothing"
     script:
-      - 'python -m spacy train "training/${vars.name}.cfg" -o "training/${vars.name}" --paths.train "corpus/${vars.name}.spacy"'
-    deps: ["corpus/${vars.name}.spacy", "training/${vars.name}.cfg"]
+      - 'python -m spacy train "training/${vars.name}.cfg" -o "training/${vars.name}" --paths.train "corpus/${vars.name}.spacy" --paths.dev "corpus/${vars.name}-test.spacy"'
+    deps: ["corpus/${vars.name}.spacy", "corpus/${vars.name}-test.spacy", "training/${vars.name}.cfg"]
     outputs: ["training/${vars.name}/model-best"]
 
   - name: evaluate
     help: "Score the model on the test corpus"
     script:
-      - 'python -m spacy_wsd evaluate "training/${vars.name}/model-best" "${vars.test}" --key "${vars.key}" --output "metrics/${vars.name}.json" --report "metrics/${vars.name}.html"'
-    deps: ["training/${vars.name}/model-best", "${vars.test}"]
+      - 'python -m spacy_wsd evaluate "training/${vars.name}/model-best" "corpus/${vars.name}-test.spacy" --output "metrics/${vars.name}.json" --report "metrics/${vars.name}.html"'
+    deps: ["training/${vars.name}/model-best", "corpus/${vars.name}-test.spacy"]
     outputs: ["metrics/${vars.name}.json", "metrics/${vars.name}.html"]
     no_skip: true
 
