@@ -67,9 +67,9 @@ commands:
     script:
       - 'python -m spacy_wsd convert "${vars.train}" -o "corpus/${vars.name}.spacy" --base "${vars.base}" --inventory "${vars.inventory}"'
       - 'python -m spacy_wsd convert "${vars.test}" -o "corpus/${vars.name}-test.spacy" --base "${vars.base}" --key "${vars.key}"'
-    deps: ["${vars.train}", "${vars.test}"]
+    deps: ["${vars.train}"]
     outputs: ["corpus/${vars.name}.spacy", "corpus/${vars.name}-test.spacy"]
-    # The inventory and the base can change too, and weasel cannot depend on what may be "none".
+    # The other inputs can change too, but `deps` can list neither "none" nor two bare variables.
     no_skip: true
 
   - name: select

@@ -1,11 +1,11 @@
 """The commands: arguments and printing only."""
 
-import inspect
 import json
 import os
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -91,13 +91,15 @@ def command(*groups: dict[str, tuple[Any, str]]) -> Callable[[Callable], None]:
                 lines = list(function(**values))
             terminal.show(lines)
 
-        parameters = [*inspect.signature(function).parameters.values()]
+        parameters = [*signature(function).parameters.values()]
         parameters = [own for own in parameters if own.kind != own.VAR_KEYWORD]
         for name, (kind, meaning) in shared.items():
-            annotation = Annotated[kind | None, Option(f"--{name.replace('_', '-')}", help=meaning)]
-            kind = inspect.Parameter.KEYWORD_ONLY
-            parameters.append(inspect.Parameter(name, kind, default=None, annotation=annotation))
-        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+            option = Option(f"--{name.replace('_', '-')}", help=meaning)
+            annotation: Any = Annotated[kind | None, option]
+            parameters.append(
+                Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+            )
+        run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {own.name: own.annotation for own in parameters}
         app.command(function.__name__, help=function.__doc__)(run)
 

@@ -58,7 +58,7 @@ def make_instances(
 def group_by_word(instances: Sequence[Instance]) -> tuple[dict[str, WordData], dict[str, str]]:
     """Each word's task and each spelling's word, whatever order the instances came in."""
     spellings = merge_spellings(instance.label.word for instance in instances)
-    rows = defaultdict(list)
+    rows: dict[str, list[tuple[int, str, int]]] = defaultdict(list)
     forms = defaultdict(list)
     for n, instance in enumerate(instances):
         word = spellings[instance.label.word]
@@ -70,7 +70,7 @@ def group_by_word(instances: Sequence[Instance]) -> tuple[dict[str, WordData], d
     words = {}
     for word in sorted(rows):
         _, senses, owners = zip(*sorted(rows[word]), strict=True)
-        entry = Entry.count(senses)
+        entry = Entry.from_labels(senses)
         numbers = {sense: number for number, sense in enumerate(entry.senses)}
         task = Task(
             np.stack([instances[n].features for n in owners]),

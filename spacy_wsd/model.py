@@ -12,7 +12,7 @@ from .context.contexts import Contexts
 from .context.finder import Finder
 from .context.lexicon import Lexicon
 from .errors import WsdError
-from .folds import as_it_is, cross_validate, fit_scale
+from .folds import cross_validate, fit_scale
 from .instances import Instance, Label, WordData, group_by_word, instance_keys, make_instances
 from .log_linear import log_softmax
 from .selection import Choice, Selection, apply
@@ -57,7 +57,7 @@ class SenseModel:
         self.is_stale = False
         self._loaded = Lexicon({}, {})  # Words whose instances are gone.
         self._loaded_finder = self.finder.to_dict()
-        self._held_out: dict[str, np.ndarray] | None = None
+        self._held_out: dict[bool, list[np.ndarray]] = {}
 
     def add(self, contexts: Contexts, labels: Sequence[Label]) -> None:
         """Take instances for the next `fit`. Repeats count: they carry the prior."""
@@ -81,13 +81,14 @@ class SenseModel:
         """Fit every word that has instances. A loaded model keeps its settings and other words."""
         words, spellings = group_by_word(self.instances)
         tasks = [data.task for data in words.values()]
-        self._held_out = None
+        self._held_out = {}
         with _one_thread():
             if not self._loaded.entries:
                 self.choice = self.selection.choose(self.unselected, tasks)
                 self.classifier, columns = apply(self.unselected, self.choice)
+                if self.classifier.calibrate:
+                    self.scale = fit_scale(self.classifier, tasks, self._scores(tasks, False))[0]
                 tasks = tasks if columns is None else [t.with_columns(columns) for t in tasks]
-                self._calibrate(words, tasks)
             fitted = dict(zip(words, self.classifier.fit(tasks), strict=True))
         self.params = {word: self.params[word] for word in self._loaded.entries} | fitted
         inventory = self.lexicon.inventory
@@ -98,29 +99,30 @@ class SenseModel:
         self.finder.learn([instance.mark for instance in self.instances])
         self.is_stale = False
 
-    def _calibrate(self, words: Mapping[str, WordData], tasks: Sequence[Task]) -> None:
-        if self.classifier.calibrate:
-            scores = cross_validate(as_it_is(self.classifier), tasks)
-            self.scale = fit_scale(self.classifier, tasks, scores)[0]
-            if not self.choice.settings:
-                self._held_out = dict(zip(words, scores, strict=True))
-
-    def held_out(self) -> dict[str, tuple[WordData, np.ndarray]]:
+    def held_out(self, *, nested: bool) -> dict[str, tuple[WordData, np.ndarray]]:
         """Each word's instances, and their distributions from models that never saw them.
 
-        A row is NaN if its word has no other sentence.
+        `nested` repeats the selection inside each fold, as an honest estimate must. A row is NaN
+        if its word has no other sentence.
         """
         words, _ = group_by_word(self.instances)
-        if self._held_out is None:
+        with _one_thread(), np.errstate(invalid="ignore"):
+            scores = self._scores([data.task for data in words.values()], nested)
+            return {
+                word: (data, self._normalise(rows))
+                for (word, data), rows in zip(words.items(), scores, strict=True)
+            }
 
-            def tune(tasks: Sequence[Task]) -> tuple[Classifier, np.ndarray | None]:
-                return apply(self.unselected, self.selection.choose(self.unselected, tasks))
+    def _scores(self, tasks: Sequence[Task], nested: bool) -> list[np.ndarray]:
+        nested = nested and bool(self.choice.settings)
 
-            with _one_thread():
-                scores = cross_validate(tune, [data.task for data in words.values()])
-            self._held_out = dict(zip(words, scores, strict=True))
-        with np.errstate(invalid="ignore"):
-            return {w: (words[w], self._normalise(rows)) for w, rows in self._held_out.items()}
+        def tune(some: Sequence[Task]) -> tuple[Classifier, np.ndarray | None]:
+            choice = self.selection.choose(self.unselected, some) if nested else self.choice
+            return apply(self.unselected, choice)
+
+        if nested not in self._held_out:
+            self._held_out[nested] = cross_validate(tune, tasks)
+        return self._held_out[nested]
 
     def predict(self, contexts: Contexts, words: Sequence[str]) -> list[Prediction]:
         rows_by_word: dict[str, list[int]] = {}

@@ -71,6 +71,10 @@ class Encoder:
         network = network_class.from_pretrained(None, config=config, state_dict=weights)
         return cls(network, tokenizers.Tokenizer.from_str(files["tokenizer.json"].decode()))
 
+    def __reduce__(self) -> tuple:
+        """Once it has run, the network holds hooks that cannot be pickled."""
+        return Encoder.from_files, (self.to_files(str(self.network.dtype).removeprefix("torch.")),)
+
     def encode(
         self, texts: Sequence[str], precision: str
     ) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:

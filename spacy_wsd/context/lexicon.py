@@ -21,7 +21,7 @@ class Entry(NamedTuple):
     glosses: tuple[str | None, ...]
 
     @classmethod
-    def count(cls, senses: Iterable[str]) -> "Entry":
+    def from_labels(cls, senses: Iterable[str]) -> "Entry":
         counts = Counter(senses)
         ranked = sorted(counts, key=lambda sense: (-counts[sense], sense))
         priors = tuple(counts[sense] / counts.total() for sense in ranked)

@@ -11,8 +11,10 @@ from .sheets import Row, plain_header
 # Where a table has several headers for one role, the earlier name here wins.
 _NAMES = {
     "text": "sentence text context example sentences 句子 例句 语句 文本 语料 上下文 原文 语境",
-    "word": "word lemma headword targetword target keyword 词 词语 目标词 多义词 词条 词目 单词 字 目标字",
-    "sense": "sense senseid sensekey 义项 义项编号 义项号 词义 label tag class 标签 标注 类别 meaning",
+    "word": "word lemma headword targetword target keyword "
+    "词 词语 目标词 多义词 词条 词目 单词 字 目标字",
+    "sense": "sense senseid sensekey 义项 义项编号 义项号 词义 "
+    "label tag class 标签 标注 类别 meaning",
     "gloss": "gloss definition 释义 定义 解释 说明 意思 meaning 词义",
     "left": "left leftcontext 左 上文",
     "target": "target node kwic keyword 目标词 关键词",
@@ -72,8 +74,8 @@ class Columns:
 
             cell = xl_rowcol_to_cell(row.number - 1, self.places["sense"])
             raise WsdError(
-                f"{row.place}: the sense in cell {cell} is the date {sense}. Excel makes dates of ids "
-                "such as 1-2: format the column as text, and type the id again."
+                f"{row.place}: the sense in cell {cell} is the date {sense}. Excel makes dates "
+                "of ids such as 1-2: format the column as text, and type the id again."
             )
         return {role: str(cells.get(role, "")) for role in _NAMES}
 

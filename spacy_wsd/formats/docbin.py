@@ -93,7 +93,7 @@ def gold_token_doc(vocab: Vocab, record: Record) -> Doc:
     doc = Doc(vocab, words, [False] * len(words), tags=[str(tag or _NO_TAG) for tag in tags])
     try:
         if "entities" in record:
-            entities = [
+            entities: list[Any] = [
                 doc.char_span(ent["start"], ent["end"], ent["label"], alignment_mode="expand")
                 for ent in record["entities"]
             ]

@@ -19,8 +19,8 @@ def find_targets(row: Record, sentence: str, word: str) -> tuple[str, list[tuple
             marks = [mark for mark in marks if fold_word(mark[1]) == fold_word(word)]
     if len({fold_word(mark[1]) for mark in marks}) > 1:
         raise row.error(
-            f"several words are marked ({', '.join(mark[0] for mark in marks[:5])}). Give each a row "
-            "of its own, name the target in a word column, or mark it as <head>中医</head>."
+            f"several words are marked ({', '.join(mark[0] for mark in marks[:5])}). Give each "
+            "a row, name the target in a word column, or mark it as <head>中医</head>."
         )
     if marks:
         return _unmark(sentence, marks)

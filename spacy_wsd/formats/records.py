@@ -128,7 +128,9 @@ def _checked_target(record: Record, target: dict[str, Any]) -> dict[str, Any]:
 def _check_not_shifted(record: Record, start: int, end: int, expected: Any) -> None:
     """A word may differ from its text, as a lemma does, but not by standing just beside it."""
     text = record["text"]
-    if not isinstance(expected, str) or fold_word(expected) == fold_word(text[start:end]):
+    if not expected or not isinstance(expected, str):
+        return
+    if fold_word(expected) == fold_word(text[start:end]):
         return
     nearby = text[max(start - 4, 0) : end + 1]
     is_shifted = end - start == len(expected) and expected in nearby

@@ -96,7 +96,8 @@ def _pieces(node: Any, head: Any) -> Iterator[str]:
 
 def _add_tokens(record: Record, words: Iterable[Any]) -> None:
     """A phrase counts as its subwords, and as an entity. So does a word tagged as a name."""
-    tokens, tags, entities = [], [], []
+    tokens: list[str] = []
+    tags, entities = [], []
     for word in words:
         parts = word.findall("subword")
         if parts or word.get("pos") in _NAME_TAGS:

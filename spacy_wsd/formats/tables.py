@@ -68,7 +68,7 @@ def _read_row(row: Row, cells: Mapping[str, str], columns: Columns) -> Record:
         text, ranges = find_targets(record, cells["text"].strip(), word)
     if cells["sense"].strip() and not ranges:
         raise record.error(
-            "has a sense but no target. Mark it in the sentence as [中医], or name it in a word column."
+            "has a sense but no target. Mark it as [中医], or name it in a word column."
         )
     shared: dict[str, Any] = {"word": word, "sense": cells["sense"].split(_SENSE_SEPARATOR)}
     shared |= {"id": cells["id"].strip()} if cells["id"].strip() else {}

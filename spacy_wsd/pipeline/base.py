@@ -30,7 +30,7 @@ def load_base(base: str | Path | None) -> Language:
         nlp = spacy.load(base)
     except OSError:
         raise WsdError(
-            f"The base pipeline {str(base)!r} is neither an installed package nor a pipeline folder. "
+            f"The base pipeline {str(base)!r} is neither an installed package nor a folder. "
             f"To install one of spaCy's, run: python -m spacy download {Path(base).name}"
         ) from None
     except ImportError as error:
@@ -90,7 +90,7 @@ def _carry_over(copy: Doc, text: str, origins: np.ndarray) -> Doc:
     bounds = [0, *origins[copy.to_array(IDX)[1:].astype(np.intp)].tolist(), len(text)]
     words = [text[start:end] for start, end in zip(bounds, bounds[1:], strict=False)]
     doc = Doc(copy.vocab, words, [False] * len(words))
-    return doc.from_array(attributes, copy.to_array(attributes))
+    return doc.from_array(attributes, copy.to_array(attributes))  # type: ignore[arg-type]
 
 
 def plain_doc(vocab: Vocab, text: str) -> Doc:

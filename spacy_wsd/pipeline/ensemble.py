@@ -84,16 +84,12 @@ class Ensemble(Saveable, Pipe):  # type: ignore[misc]
             written = read_answers(doc, key)
             if written is None:
                 raise self._missing(key)
-            members.append(written[0])
+            members.append(_in_common_order(key, *written, entries))
             if [t[:3] for t in members[0].targets] != [t[:3] for t in written[0].targets]:
                 raise WsdError(
                     f"The members {self.members[0]!r} and {key!r} have different targets. Train "
                     f'them on one corpus, and give the later ones targets_from="{self.members[0]}".'
                 )
-            for word, entry in written[1].items():
-                first = entries.setdefault(word, entry)
-                if first.senses != entry.senses:
-                    raise _different_senses(key, word, first.senses, entry.senses)
         return members
 
     def _missing(self, key: str) -> WsdError:
@@ -120,7 +116,9 @@ class Ensemble(Saveable, Pipe):  # type: ignore[misc]
             return
         members = self.find_members(nlp)
         if self.rule == "weighted":
-            words = ((probs, data.task.labels) for data, probs in _held_out(members).values())
+            words = (
+                (probs, data.task.labels) for data, probs in _held_out(members, False).values()
+            )
             weights = fit_member_weights(words, len(members))
             self.weights = dict(zip(self.members, weights.tolist(), strict=True))
 
@@ -140,7 +138,7 @@ class Ensemble(Saveable, Pipe):  # type: ignore[misc]
         """As `SenseModel.held_out`, combined."""
         return {
             word: (data, combine(self.rule, probs, np.array(data.entry.priors), self._weights()))
-            for word, (data, probs) in _held_out(self.find_members(nlp)).items()
+            for word, (data, probs) in _held_out(self.find_members(nlp), True).items()
         }
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
@@ -160,7 +158,9 @@ def _stack(answers: Sequence[Answer], n_senses: int) -> list[Sequence[float]]:
     return [probs if probs and (sense or all_abstain) else absent for *_, sense, probs in answers]
 
 
-def _held_out(members: Sequence[WordSenseDisambiguator]) -> dict[str, tuple[WordData, np.ndarray]]:
+def _held_out(
+    members: Sequence[WordSenseDisambiguator], nested: bool
+) -> dict[str, tuple[WordData, np.ndarray]]:
     """Each word's out-of-fold distributions, instances × members × senses."""
     if len({tuple(i.key for i in member.senses.instances) for member in members}) > 1 or not (
         members[0].senses.instances
@@ -169,7 +169,7 @@ def _held_out(members: Sequence[WordSenseDisambiguator]) -> dict[str, tuple[Word
             "The weighted rule needs members that were trained in this process on one corpus. "
             'For loaded members, use rule="average".'
         )
-    results = {member.spans_key: member.senses.held_out() for member in members}
+    results = {member.spans_key: member.senses.held_out(nested=nested) for member in members}
     words = {}
     for word, (data, _) in results[members[0].spans_key].items():
         probs = np.stack([result[word][1] for result in results.values()], axis=1)
@@ -181,8 +181,28 @@ def _held_out(members: Sequence[WordSenseDisambiguator]) -> dict[str, tuple[Word
     return words
 
 
-def _different_senses(key: str, word: str, first: Sequence[str], other: Sequence[str]) -> WsdError:
-    return WsdError(
-        f"The member {key!r} has different senses for {word} ({', '.join(other)}) than the first "
-        f"member ({', '.join(first)}). Train all members on the same labels."
-    )
+def _in_common_order(
+    key: str, answers: Answers, own: Mapping[str, Entry], common: dict[str, Entry]
+) -> Answers:
+    """A member's distributions over the senses of `common`, to which it adds new words."""
+    orders = {}
+    for word, entry in own.items():
+        senses = common.setdefault(word, entry).senses
+        if senses != entry.senses:
+            if set(senses) != set(entry.senses):
+                raise WsdError(
+                    f"The member {key!r} has different senses for {word} ({', '.join(entry.senses)}) "
+                    f"than the first ({', '.join(senses)}). Train all members on the same senses."
+                )
+            orders[word] = [entry.senses.index(sense) for sense in senses]
+    targets = [
+        (
+            start,
+            end,
+            word,
+            sense,
+            [probs[n] for n in orders[word]] if probs and word in orders else probs,
+        )
+        for start, end, word, sense, probs in answers.targets
+    ]
+    return answers._replace(targets=targets)

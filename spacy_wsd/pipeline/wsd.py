@@ -59,7 +59,8 @@ class WordSenseDisambiguator(Saveable, TrainablePipe):  # type: ignore[misc]
         if unsure_below is not None and not targets_from:
             raise WsdError("`unsure_below` needs `targets_from`: the member that may be unsure.")
         check_threshold(threshold)
-        self.vocab, self.model, self.name, self.cfg = vocab, model, name, {}
+        self.vocab, self.model, self.name = vocab, model, name
+        self.cfg: dict[str, Any] = {}
         self.spans_key = spans_key
         self.threshold = threshold
         self.tokens = tokens

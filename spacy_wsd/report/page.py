@@ -10,7 +10,7 @@ from spacy.tokens import Doc
 from ..atomic import replacing
 from ..classifiers.table import TableClassifier
 from ..metrics import Outcome, by_word, confusions
-from ..pipeline.answers import read_senses
+from ..pipeline.answers import Sense, read_senses
 from ..pipeline.base import classifiers
 from ..pipeline.spans import SPANS_KEY
 from .results import Results
@@ -29,10 +29,11 @@ class Html(str):
 
 def render(doc: Doc, *, page: bool = False, spans_key: str = SPANS_KEY) -> Html:
     """The text with each target's sense above it, as a fragment or a whole page."""
-    text, pieces, position = doc.text, [], 0
+    text, position = doc.text, 0
+    pieces: list[tuple[str, list[Sense]]] = []  # Targets that overlap share a piece.
     for sense in sorted(read_senses(doc, spans_key), key=lambda sense: (sense.start, -sense.end)):
         if sense.start >= position:
-            pieces += [(text[position : sense.start], []), ("", [])]  # type: ignore[list-item]
+            pieces += [(text[position : sense.start], []), ("", [])]
         own, senses = pieces[-1]
         pieces[-1] = own + text[max(position, sense.start) : sense.end], [*senses, sense]
         position = max(position, sense.end)

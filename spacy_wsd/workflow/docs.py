@@ -20,7 +20,7 @@ _CHUNK_CHARACTERS, _CHUNK_ROWS = 20_000, 1000
 def base_name(base: str | Path | None, gold_tokens: bool) -> str | None:
     if gold_tokens and base not in (None, NO_BASE):
         raise WsdError("Give --base or --gold-tokens, not both.")
-    return GOLD_BASE if gold_tokens else base and str(base)
+    return GOLD_BASE if gold_tokens else str(base) if base else None
 
 
 def chunks(records: Iterator[Record] | Sequence[Record]) -> Iterator[list[Record]]:

@@ -13,7 +13,7 @@ from ..atomic import refuse_to_overwrite
 from ..context.contexts import Contexts
 from ..context.finder import Finder
 from ..context.fold import FoldedText, fold_word
-from ..context.lexicon import Lexicon
+from ..context.lexicon import Inventory, Lexicon
 from ..context.templates import Templates
 from ..errors import WsdError
 from ..formats.files import check_output, extension, read_file, write_file
@@ -64,7 +64,8 @@ def suggest(
     job = Job(Options(**options), streaming=True)
     tagger = None if model is None else Tagger(model)
     lexicon = tagger.senses.lexicon if tagger else _word_list(words or [])
-    finder, pools = Finder(lexicon.folded), defaultdict(dict)  # type: ignore[var-annotated]
+    finder = Finder(lexicon.folded)
+    pools: dict[str, dict[int, _Candidate]] = defaultdict(dict)
     for chunk in chunks(track(_read(texts, job), "Reading texts")):
         chunk = tagger.tag(chunk) if tagger else _find(chunk, finder, lexicon)
         for word, candidate in _candidates(
@@ -99,7 +100,7 @@ def _read(texts: Iterable[Row | Path], job: Job) -> Iterator[Record]:
 
 
 def _word_list(words: str | Path | Sequence[str]) -> Lexicon:
-    inventory = {}
+    inventory: Inventory = {}
     if isinstance(words, str | Path) and extension(Path(words)) in ("csv", "tsv", "xlsx", "jsonl"):
         inventory, _ = read_inventory(Path(words), Job())
         words = list(inventory)
@@ -163,7 +164,8 @@ def _rank(candidates: list[_Candidate], limit: int) -> Iterator[_Candidate]:
     vectors = csr_array((rarity.astype(np.float32), (rows, ids)))
     likeness = (vectors @ vectors.T).toarray()
     doubts = np.array([candidate.doubt for candidate in candidates], np.float32)
-    covered, order = np.zeros(len(candidates), np.float32), []
+    covered = np.zeros(len(candidates), np.float32)
+    order: list[int] = []
     for _ in range(min(limit, len(candidates))):
         gains = np.maximum(likeness - covered, 0) @ doubts
         gains[order] = -1

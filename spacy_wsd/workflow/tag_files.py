@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import as_completed
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from hashlib import sha256
 from importlib.metadata import version
@@ -142,7 +142,7 @@ def tag_files(
     destination = Path(output) if output else None
     if scheduler and destination:  # Workers have working directories of their own.
         source, destination = source.resolve(), destination.resolve()
-        settings = Options(**options | {"key": settings.key and Path(settings.key).resolve()})
+        settings = replace(settings, key=settings.key and Path(settings.key).resolve())
     spec = ModelSpec(folder, digest(folder), threshold)
     if source.is_dir() and destination:
         jobs = _folder_jobs(spec, settings, source, destination, to.lstrip("."))

@@ -79,7 +79,9 @@ def audit(
 
 def _held_out(fitted: Fitted, pipe: Any) -> HeldOut:
     return (
-        pipe.held_out(fitted.components) if isinstance(pipe, Ensemble) else pipe.senses.held_out()
+        pipe.held_out(fitted.components)
+        if isinstance(pipe, Ensemble)
+        else pipe.senses.held_out(nested=True)
     )
 
 

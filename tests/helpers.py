@@ -1,0 +1,123 @@
+"""All sentences in the tests are model-written and model-labelled."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import spacy
+from spacy.tokens import Doc
+from spacy.training import Example
+
+import spacy_wsd
+from spacy_wsd.context.contexts import Contexts
+from spacy_wsd.context.fold import FoldedText
+from spacy_wsd.formats.records import Options
+from spacy_wsd.instances import Label, group_by_word
+from spacy_wsd.model import SenseModel
+from spacy_wsd.workflow.corpus import read_corpus
+
+ROOT = Path(__file__).parents[1]
+SHARED = Path(os.environ.get("WSD_DATA", ROOT.parent / "shared" / "data")).resolve()
+SAMPLE = ROOT / "assets" / "sample_train.jsonl"
+SAMPLE_TEST = ROOT / "assets" / "sample_test.jsonl"
+SAMPLE_TEXT = ROOT / "assets" / "sample_text.txt"
+
+
+def read_jsonl(path):
+    return [json.loads(line) for line in Path(path).read_text("utf-8").split("\n") if line]
+
+
+def write_jsonl(path, rows):
+    path.write_text("".join(json.dumps(r, ensure_ascii=False) + "\n" for r in rows), "utf-8")
+    return path
+
+
+def sample(*words, path=SAMPLE):
+    rows = read_jsonl(path)
+    return [r for r in rows if not words or word_of(r) in words]
+
+
+def word_of(own):
+    return own["text"][own["targets"][0]["start"] : own["targets"][0]["end"]]
+
+
+def row(marked, sense=None):
+    """A row from a sentence with its target in square brackets."""
+    before, word, after = re.split(r"[\[\]]", marked)
+    target = {"start": len(before), "end": len(before + word), "sense": sense}
+    return {"text": before + word + after, "targets": [target]}
+
+
+def contexts_of(rows):
+    text = FoldedText([r["text"] for r in rows])
+    places = np.array(
+        [(n, r["targets"][0]["start"], r["targets"][0]["end"]) for n, r in enumerate(rows)]
+    )
+    return Contexts(text, *text.locate(*places.T))
+
+
+def tasks_of(classifier, rows):
+    model = SenseModel(classifier)
+    model.add(
+        contexts_of(rows),
+        [Label(word_of(r), word_of(r), (r["targets"][0]["sense"],)) for r in rows],
+    )
+    return [word.task for word in group_by_word(model.instances)[0].values()]
+
+
+def labelled_doc(nlp, own):
+    doc = nlp.make_doc(own["text"])
+    doc.spans["wsd"] = [
+        spacy_wsd.make_span(doc, t["start"], t["end"], t["sense"]) for t in own["targets"]
+    ]
+    return doc
+
+
+def examples_of(nlp, rows):
+    return [Example(nlp.make_doc(own["text"]), labelled_doc(nlp, own)) for own in rows]
+
+
+def bare(rows, **config):
+    """A `wsd` trained the way any spaCy component is."""
+    nlp = spacy.blank("zh")
+    nlp.add_pipe("wsd", config=config)
+    examples = examples_of(nlp, rows)
+    nlp.initialize(lambda: examples)
+    return nlp
+
+
+def token_doc(vocab, tagged, **annotation):
+    words, tags = zip(*(token.split("/") for token in tagged.split()), strict=True)
+    return Doc(vocab, list(words), [False] * len(words), tags=list(tags), **annotation)
+
+
+def answers(doc):
+    return [(s.word, s.start, s.end, s.sense, s.score) for s in doc._.senses]
+
+
+def essence(path, **options):
+    """What every format must agree on."""
+    return [
+        (record["text"], *record.locate(target), target.get("sense"))
+        for record in read_corpus(path, Options(**options)).records
+        for target in record.targets
+    ]
+
+
+def run(*command, cwd=None, env=None, check=True):
+    result = subprocess.run(
+        list(map(str, command)), cwd=cwd, env={**os.environ, **(env or {})}, capture_output=True
+    )
+    result.stdout, result.stderr = (
+        s.decode("utf-8", "replace") for s in (result.stdout, result.stderr)
+    )
+    assert not check or result.returncode == 0, result.stdout[-2000:] + result.stderr[-2000:]
+    return result
+
+
+def cli(*arguments, **options):
+    return run(sys.executable, "-m", "spacy_wsd", *arguments, **options)
