@@ -7,10 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from .fold import FoldedText
-from .hashing import code_points, scramble
+from .hashing import scramble
 from .tokens import Labels, Tokens, segment
-
-_CLAUSE_ENDS = code_points("，；：。！？\n")
 
 
 @dataclass
@@ -131,10 +129,6 @@ class Contexts:
         starts[:, own], ends[:, own] = self.starts[:, None], self.ends[:, None]
         return Ranges(self.text, starts, ends)
 
-    @cached_property
-    def _clauses(self) -> np.ndarray:
-        return np.append(0, np.isin(self.text.codes, _CLAUSE_ENDS, kind="table").cumsum())
-
     def _nearest(self, tag_letters: str, offsets: np.ndarray) -> Ranges:
         """The first, second... token of a class on either side, within the target's clause."""
         left, _, right = self._anchors
@@ -144,5 +138,5 @@ class Contexts:
         ranks = np.where(offsets < 0, before, after) + offsets
         places = np.concatenate([[-1], of_class, [-1]]).take(ranks + 1, mode="clip")
         found = self._token_ranges(places, offsets)
-        in_clause = self._clauses[found.starts] == self._clauses[self.starts][:, None]
+        in_clause = self.text.clauses[found.starts] == self.text.clauses[self.starts][:, None]
         return Ranges(self.text, found.starts, np.where(in_clause, found.ends, found.starts))

@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from .fold import FoldedText, unify
 from .hashing import RangeHasher, code_points, hash_strings, look_up, scramble
-from .tokens import segment
+from .tokens import dictionary_count, dictionary_tag, segment, words_around
 
 _NAME_TAGS = frozenset({"nr", "nrfg", "nrt", "ns", "nt", "nz"})
 # jieba's dictionary lists many loose phrases as words, but with a low count.
@@ -34,7 +33,7 @@ class _Occurrences:
     ends: np.ndarray
     host_starts: np.ndarray
     host_ends: np.ndarray
-    host_tags: list[str]  # Empty where the occurrence straddles several words.
+    straddles: np.ndarray  # Whether the host is several words.
     hosts: np.ndarray  # A hash of the host together with the place in it.
 
     @property
@@ -62,7 +61,9 @@ class Finder:
         for i in np.flatnonzero(~accepted & ~look_up(self.refused, found.hosts)[1]).tolist():
             host = text.text[found.host_starts[i] : found.host_ends[i]]
             length = int(found.ends[i] - found.starts[i])
-            accepted[i] = self._splits(host, found.host_tags[i], length)
+            accepted[i] = self._splits(
+                host, "" if found.straddles[i] else dictionary_tag(host), length
+            )
         starts, ends = found.starts[accepted], found.ends[accepted]
         # Sorted by start and then longest first, so an earlier end past this one holds it.
         nested = np.maximum.accumulate(np.append(0, ends))[:-1] >= ends
@@ -102,26 +103,22 @@ class Finder:
 
     def _splits(self, host: str, tag: str, length: int) -> bool:
         if tag in _NAME_TAGS or not tag:
-            return self.splits_all and (not tag or _dictionary_count(host) <= _RARE_VERB)
+            return self.splits_all and (not tag or dictionary_count(host) <= _RARE_VERB)
         if self.splits_all or length > 1 or tag == "m":
             return not host.isascii()
         if tag.startswith("v"):
-            return _dictionary_count(host) <= _RARE_VERB
+            return dictionary_count(host) <= _RARE_VERB
         is_short = len(host) <= _LONGEST_COMPOUND and not host.isascii()
-        return is_short and _dictionary_count(host) <= _RARE_COMPOUND
+        return is_short and dictionary_count(host) <= _RARE_COMPOUND
 
     def _occurrences(self, text: FoldedText) -> _Occurrences:
         starts, ends = self.spelt_in(text)
-        if not len(starts):
-            return _Occurrences(starts, ends, starts, ends, [], np.zeros(0, np.uint64))
-        tokens = segment(text)
-        first, last = tokens.ends.searchsorted(starts, "right"), tokens.ends.searchsorted(ends)
-        host_starts, host_ends = tokens.starts[first], tokens.ends[last]
-        tags = tokens.tags.at(first, first == last)
+        word_starts, word_ends = words_around(text, starts, ends)
+        first, last = word_ends.searchsorted(starts, "right"), word_ends.searchsorted(ends)
+        host_starts, host_ends = word_starts[first], word_ends[last]
         place = scramble((starts - host_starts) << 16 | (ends - starts))
         hosts = text.hash(host_starts, host_ends) + place
-        names = [tags.names[tag] for tag in tags.ids.tolist()]
-        return _Occurrences(starts, ends, host_starts, host_ends, names, hosts)
+        return _Occurrences(starts, ends, host_starts, host_ends, first < last, hosts)
 
     def to_dict(self) -> dict[str, Any]:
         return {"trusted": self.trusted, "refused": self.refused, "splits_all": self.splits_all}
@@ -137,10 +134,3 @@ def _share_in_compounds(text: FoldedText) -> float:
     initials = text.codes[tokens.starts]
     lengths = (tokens.ends - tokens.starts)[(initials >= 0x3400) & (initials < 0xA000)]
     return lengths[lengths > 1].sum() / max(lengths.sum(), 1)
-
-
-@lru_cache(maxsize=16384)
-def _dictionary_count(word: str) -> int:
-    import rjieba
-
-    return rjieba.suggest_freq(word)

@@ -20,6 +20,7 @@ _table = np.zeros(0x110000, np.uint32)  # Code point to folded code point, fille
 _PUNCTUATION = dict(zip(",!?:;()「」『』", "，！？：；（）“”‘’", strict=True))
 _BY_PHRASE = re.compile("[著乾]")  # 看著 is 看着 and 乾燥 is 干燥, but 著名 and 乾隆 stay.
 _BLANK_LINE = re.compile(r"(?:\r\n?+|\n)[^\S\r\n]*+[\r\n]|\u2029")
+_CLAUSE_ENDS = code_points("，；：。！？\n")
 _SENTENCE_END = re.compile("[。！？][。！？”’）》]*|\n")
 
 
@@ -63,6 +64,11 @@ class FoldedText:
     def _sentence_bounds(self) -> np.ndarray:
         ends = [match.end() for match in _SENTENCE_END.finditer(self.text)]
         return np.array([0, *ends], np.intp)
+
+    @cached_property
+    def clauses(self) -> np.ndarray:
+        """The number of the clause at each offset, the end included."""
+        return np.append(0, np.isin(self.codes, _CLAUSE_ENDS, kind="table").cumsum())
 
     def sentences(self, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The context of each range: it ends at 。！？ or a blank line."""

@@ -1,7 +1,7 @@
 """The tokens of a folded batch, from a pipeline's annotation or from jieba's dictionary."""
 
 from dataclasses import dataclass
-from operator import itemgetter
+from functools import lru_cache
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -51,20 +51,49 @@ _segmented: WeakKeyDictionary[FoldedText, Tokens] = WeakKeyDictionary()
 
 
 def segment(text: FoldedText) -> Tokens:
-    """jieba's words and tags, worked out once for the finder and the templates."""
+    """jieba's words and tags, worked out once for a text."""
     if text not in _segmented:
-        _segmented[text] = _run_jieba(text)
+        words = cut(text.text)
+        lengths = np.fromiter(map(len, words), np.intp, len(words))
+        tags = list(map(dictionary_tag, words))
+        numbers = {tag: number for number, tag in enumerate(dict.fromkeys(tags))}
+        tag_ids = np.fromiter(map(numbers.__getitem__, tags), np.intp, len(tags))
+        ends, no_entities = lengths.cumsum(), Labels(np.zeros(len(words), np.intp), [""])
+        tokens = Tokens(ends - lengths, ends, Labels(tag_ids, list(numbers)), no_entities)
+        _segmented[text] = tokens.visible(text)
     return _segmented[text]
 
 
-def _run_jieba(text: FoldedText) -> Tokens:
+def words_around(
+    text: FoldedText, starts: np.ndarray, ends: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Starts and ends of jieba's words, but only in the clauses that hold these ranges."""
+    wanted = np.zeros(text.clauses[-1] + 1, bool)
+    wanted[text.clauses[starts]] = wanted[text.clauses[ends - 1]] = True
+    places = np.flatnonzero(wanted[text.clauses[:-1]])
+    words = cut(text.codes[places].tobytes().decode("utf-32-le"))
+    lengths = np.fromiter(map(len, words), np.intp, len(words))
+    firsts = places[lengths.cumsum() - lengths]
+    return firsts, firsts + lengths
+
+
+def cut(text: str) -> list[str]:
     import rjieba  # Slow to load, and spaCy imports this package for every pipeline.
 
-    pairs = rjieba.tag(text.text, False)
-    lengths = np.fromiter(map(len, map(itemgetter(0), pairs)), np.intp, len(pairs))
-    tags = list(map(itemgetter(1), pairs))
-    numbers = {tag: number for number, tag in enumerate(dict.fromkeys(tags))}
-    tag_ids = np.fromiter(map(numbers.__getitem__, tags), np.intp, len(tags))
-    ends = lengths.cumsum()
-    no_entities = Labels(np.zeros(len(pairs), np.intp), [""])
-    return Tokens(ends - lengths, ends, Labels(tag_ids, list(numbers)), no_entities).visible(text)
+    return rjieba.cut(text, False)
+
+
+@lru_cache(maxsize=2**16)
+def dictionary_tag(word: str) -> str:
+    """Without its HMM, jieba tags a word alike in any context. "" if it is not one word."""
+    import rjieba
+
+    pairs = rjieba.tag(word, False)
+    return pairs[0][1] if len(pairs) == 1 else ""
+
+
+@lru_cache(maxsize=2**14)
+def dictionary_count(word: str) -> int:
+    import rjieba
+
+    return rjieba.suggest_freq(word)

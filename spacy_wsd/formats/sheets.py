@@ -112,7 +112,9 @@ def _worksheets(path: Path, job: Job) -> dict[str, Iterator[Row]]:
             names = ", ".join(book.sheet_names)
             raise WsdError(f"{path}: has no sheet {job.options.sheet!r}, only: {names}.")
         grids = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             for name in ([job.options.sheet] if job.options.sheet else book.sheet_names)
         }
     except CalamineError as error:

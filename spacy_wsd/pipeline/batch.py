@@ -58,7 +58,9 @@ class Batch:
         pairs = zip(holders.tolist(), keys, strict=True)
         return Labels(ids, [self.docs[number].vocab.strings[key] for number, key in pairs])
 
-    def tokens(self, text: FoldedText) -> Tokens:
+    @cached_property
+    def tokens(self) -> Tokens:
+        text = self.text
         starts, ends = text.to_folded[self._starts], text.to_folded[self._ends]
         return Tokens(starts, ends, self.tags, self._labels(self._entities)).visible(text)
 
@@ -74,7 +76,7 @@ class Batch:
                 f"The target at characters {start} to {end} of {self.texts[number][:40]!r} "
                 "is empty or only white space."
             )
-        tokenize = self.tokens if own_tokens else segment
+        tokenize = (lambda _: self.tokens) if own_tokens else segment
         return Contexts(self.text, starts, ends, tokenize, self._vector)
 
     def _vector(self, word: str) -> np.ndarray:

@@ -33,7 +33,7 @@ from .spans import (
 )
 
 _DOCS_PER_BATCH = 512
-_TARGETS_PER_BATCH = 2048  # Bounds the feature matrix of a very long Doc.
+_TARGETS_PER_BATCH = 4096  # Bounds the feature matrix of a very long Doc.
 
 
 class WordSenseDisambiguator(Saveable, TrainablePipe):  # type: ignore[misc]
