@@ -18,7 +18,7 @@ from spacy.util import fix_random_seed, minibatch
 from spacy_wsd.context.templates import parse_template
 from spacy_wsd.pipeline.spans import SPANS_KEY, TARGETS_KEY, read_target
 
-SPANCAT_EPOCHS = 10
+SPANCAT_EPOCHS = 20
 
 
 class Wsd:

@@ -70,7 +70,7 @@ def _measure(kind: Any, templates: list[str], train_data: bytes, test_data: byte
         training, _ = timed(lambda: trained.train(train))
         trained.save(Path(folder))
         loading, _ = timed(lambda: loaded.load(Path(folder)))
-        seconds, _ = timed(lambda: loaded.annotate(test), 7)
+        seconds, _ = timed(lambda: loaded.annotate(test), 20)
         size = megabytes(Path(folder))
     right = [
         [s.label_ for s in doc.spans[SPANS_KEY]] == [own]

@@ -148,7 +148,10 @@ class SenseModel:
             "scale": self.scale,
             "lexicon": self.lexicon.to_dict(),
             "finder": self.finder.to_dict(),
-            "params": self.params,
+            "params": {
+                word: {name: value for name, value in own.items() if not name.startswith("_")}
+                for word, own in self.params.items()
+            },
             "seen": np.array(sorted(self.seen), np.uint64),
             "sentences": np.array(sorted(self.sentences), np.uint64),
         }

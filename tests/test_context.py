@@ -7,7 +7,7 @@ from spacy.vocab import Vocab
 
 from spacy_wsd import WsdError
 from spacy_wsd.context.fold import FoldedText, fold_word
-from spacy_wsd.context.hashing import hash_strings
+from spacy_wsd.context.hashing import KeyIndex, hash_strings
 from spacy_wsd.context.lexicon import merge_spellings
 from spacy_wsd.context.templates import DEFAULT_POOL, Templates
 from spacy_wsd.pipeline.batch import Batch
@@ -110,3 +110,13 @@ def test_spellings_merge_unless_traditional_script_has_both():
     words = merge_spellings(["队伍", "队伍", "隊伍", "后", "後", "發", "髮", "為", "為", "爲"])
     assert words["隊伍"] == "队伍" and words["爲"] == "為"
     assert [words[word] for word in "后後發髮"] == list("后後發髮")
+
+
+HASHES = st.integers(0, 2**64 - 2) | st.integers(0, 20)
+
+
+@given(st.sets(HASHES, max_size=300), st.lists(HASHES))
+def test_the_key_index_finds_what_a_dict_finds(keys, others):
+    places = {key: place for place, key in enumerate(sorted(keys))}
+    rows = KeyIndex(np.array(sorted(keys), np.uint64)).rows(np.array([*keys, *others], np.uint64))
+    assert rows.tolist() == [places.get(query, 0) for query in [*keys, *others]]

@@ -110,8 +110,8 @@ def test_a_file_longer_than_the_encoding_sample(file, encoding):
 
 
 def test_sense_ids_stay_as_typed(file, tmp_path):
-    table = file("c.csv", "sentence,sense\n[甲],1\n[乙],01\n[丙],1.10\n[丁],1-1\n")
-    assert [own[4] for own in essence(table)] == ["1", "01", "1.10", "1-1"]
+    table = file("c.csv", "sentence,sense\n[甲],1\n[乙],01\n[丙],1.10\n[丁],1-1\n[戊],２\n")
+    assert [own[4] for own in essence(table)] == ["1", "01", "1.10", "1-1", "2"]
     book = workbook(
         tmp_path / "c.xlsx", ["标题"], [], ["句子", "义项"], ["[甲]", 1], ["[乙]", "01"]
     )

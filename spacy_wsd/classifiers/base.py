@@ -12,7 +12,7 @@ from ..context.templates import Templates
 from ..errors import WsdError
 
 Params = dict[str, Any]
-"""What was learnt about one word, as arrays and bytes."""
+"""What was learnt about one word, as arrays and bytes. Names that start with _ are not saved."""
 
 
 @dataclass

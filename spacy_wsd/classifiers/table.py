@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..context.contexts import Contexts
-from ..context.hashing import look_up
+from ..context.hashing import KeyIndex
 from ..errors import WsdError
 from .base import Params, TemplateClassifier
 
@@ -77,9 +77,10 @@ class TableClassifier(TemplateClassifier):
 
     def contributions(self, params: Params, features: np.ndarray) -> np.ndarray:
         """What each feature adds to each sense: targets × columns × senses."""
-        rows, found = look_up(params["keys"], features)
-        return params["weights"].take(rows * found, axis=0)
+        if "_index" not in params:
+            params["_index"] = KeyIndex(params["keys"])
+        return params["weights"].take(params["_index"].rows(features), axis=0)
 
     def score(self, params: Params, features: np.ndarray) -> np.ndarray:
-        sums = np.einsum("tcs->ts", self.contributions(params, features), dtype=float)
-        return sums + params["bias"]
+        contributions = self.contributions(params, features)
+        return np.ones(contributions.shape[1]) @ contributions + params["bias"]

@@ -54,3 +54,26 @@ def look_up(keys: np.ndarray, queries: np.ndarray) -> tuple[np.ndarray, np.ndarr
         return np.zeros(queries.shape, np.intp), np.zeros(queries.shape, bool)
     places = np.minimum(keys.searchsorted(queries), len(keys) - 1)
     return places, keys.take(places) == queries
+
+
+class KeyIndex:
+    """A quicker `look_up` for many queries. Hashes are spread evenly, so their top bits say
+    where to start, and most searches end there."""
+
+    def __init__(self, keys: np.ndarray) -> None:
+        bits = len(keys).bit_length() + 2
+        self._keys = np.append(keys, np.uint64(2**64 - 1))
+        self._shift = np.uint64(64 - bits)
+        sizes = np.bincount((keys >> self._shift).view(np.int64), minlength=2**bits)
+        self._starts = (sizes.cumsum() - sizes).astype(np.min_scalar_type(len(keys)))
+
+    def rows(self, queries: np.ndarray) -> np.ndarray:
+        """Each query's place among the keys, or 0 if it is not there."""
+        flat = queries.ravel()
+        places = self._starts.take((flat >> self._shift).view(np.int64))
+        found = self._keys.take(places)
+        further = (found < flat).nonzero()[0]
+        places[further] = exact = self._keys.searchsorted(flat.take(further))
+        found[further] = self._keys.take(exact)
+        places *= found == flat
+        return places.reshape(queries.shape)

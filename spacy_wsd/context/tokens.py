@@ -1,7 +1,8 @@
 """The tokens of a folded batch, from a pipeline's annotation or from jieba's dictionary."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -26,7 +27,7 @@ class Labels:
         return np.array([name.startswith(tuple(letters)) for name in self.names], bool)[self.ids]
 
     def at(self, places: np.ndarray, present: np.ndarray | bool = True) -> "Labels":
-        ids = np.where(present, self.ids.take(places, mode="clip"), len(self.names))
+        ids = np.where(present, self.ids.take(places, mode="clip"), np.intp(len(self.names)))
         return Labels(ids, [*self.names, ""])
 
 
@@ -35,7 +36,13 @@ class Tokens:
     starts: np.ndarray
     ends: np.ndarray
     tags: Labels
-    entities: Labels
+    read_entities: Callable[[], Labels] | None = None  # Put off, since few models need them.
+
+    @cached_property
+    def entities(self) -> Labels:
+        return (
+            self.read_entities() if self.read_entities else Labels(np.zeros_like(self.starts), [""])
+        )
 
     def visible(self, text: FoldedText) -> "Tokens":
         """Without the tokens that are only white space."""
@@ -43,7 +50,7 @@ class Tokens:
         is_gap = (lengths == 1) & (text.codes.take(self.starts, mode="clip") == ord(" "))
         kept = np.flatnonzero((lengths > 0) & ~is_gap)
         return Tokens(
-            self.starts[kept], self.ends[kept], self.tags.at(kept), self.entities.at(kept)
+            self.starts[kept], self.ends[kept], self.tags.at(kept), lambda: self.entities.at(kept)
         )
 
 
@@ -58,8 +65,8 @@ def segment(text: FoldedText) -> Tokens:
         tags = list(map(dictionary_tag, words))
         numbers = {tag: number for number, tag in enumerate(dict.fromkeys(tags))}
         tag_ids = np.fromiter(map(numbers.__getitem__, tags), np.intp, len(tags))
-        ends, no_entities = lengths.cumsum(), Labels(np.zeros(len(words), np.intp), [""])
-        tokens = Tokens(ends - lengths, ends, Labels(tag_ids, list(numbers)), no_entities)
+        ends = lengths.cumsum()
+        tokens = Tokens(ends - lengths, ends, Labels(tag_ids, list(numbers)))
         _segmented[text] = tokens.visible(text)
     return _segmented[text]
 

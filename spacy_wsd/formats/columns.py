@@ -1,6 +1,7 @@
 """The headers that tables use, in English and Chinese, and cells read by their role."""
 
 import re
+import string
 from collections.abc import Mapping
 
 from ..context.fold import fold_word
@@ -21,6 +22,8 @@ _NAMES = {
     "right": "right rightcontext 右 下文",
     **{name: name for name in ("start", "end", "id", "row", "score", "probs")},
 }
+# A Chinese keyboard types １ for 1.
+_NARROW = {ord(char) + 0xFEE0: char for char in string.digits + string.ascii_letters + "."}
 # What Excel makes of 1-2 or 1/2, as it then saves it in a CSV file.
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 _DATE = re.compile(
@@ -77,6 +80,7 @@ class Columns:
                 f"{row.place}: the sense in cell {cell} is the date {sense}. Excel makes dates "
                 "of ids such as 1-2: format the column as text, and type the id again."
             )
+        cells["sense"] = sense.translate(_NARROW)
         return {role: str(cells.get(role, "")) for role in _NAMES}
 
     def others(self, row: Row) -> dict[str, str]:

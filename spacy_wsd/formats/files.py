@@ -75,7 +75,7 @@ def _recognise(path: Path, job: Job) -> str:
         return _BY_EXTENSION[extension(path)]
     if extension(path) in ("xls", "ods", "numbers", "doc", "docx", "pdf"):
         raise WsdError(f"{path}: this kind of file is not read. Save it as .xlsx, .csv or .txt.")
-    if _ZUOZHUAN_NAME.fullmatch(path.name):
+    if _ZUOZHUAN_NAME.fullmatch(path.name.lower()):
         return "zuozhuan"
     first = next((line.strip() for _, line in read_lines(path, job) if line.strip()), "")
     if re.match(r'\[?\s*\{\s*"', first):

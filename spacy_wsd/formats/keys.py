@@ -22,6 +22,8 @@ class Key:
         self.name = name
         lines = (line.partition("!!")[0].split() for line in text.splitlines())
         self._lines = {number: fields for number, fields in enumerate(lines, 1) if fields}
+        if not self._lines:
+            raise WsdError(f"{name}: the key file is empty.")
         self._unused = set(self._lines)
         self._index: dict[tuple[str, ...], list[int]] = {}
         for number, fields in self._lines.items():

@@ -64,6 +64,8 @@ def _from_doccano(row: Record, job: Job) -> tuple[Record, list[Span]]:
 
 
 def _from_prodigy(row: Record, job: Job) -> tuple[Record, list[Span]] | None:
+    if row.get("answer", "accept") not in ("accept", "reject", "ignore"):
+        raise row.error(f"the answer {row['answer']!r} is not accept, reject or ignore.")
     if row.get("answer", "accept") != "accept":
         job.skipped[f"Prodigy rows with the answer {row['answer']}"] += 1
         return None

@@ -42,16 +42,23 @@ class Sense(NamedTuple):
 
 
 def write_answers(doc: Doc, key: str, answers: Answers, entries: Mapping[str, Entry]) -> None:
+    targets, covers, found = answers
     spans, lexicon, longest = [], {}, 1
-    for (start, end, word, sense, _), (first, last, offset) in zip(*answers[:2], strict=True):
+    for (start, end, word, sense, _), (first, last, offset) in zip(targets, covers, strict=True):
         if word in entries:
             lexicon[word] = tuple(entries[word])
         # A false find gets no span, but an ensemble can still read this member's vote.
-        if sense != NOT_THIS_WORD or not answers.found:
+        if sense != NOT_THIS_WORD or not found:
             span_id = place(offset, end - start)
             spans.append(Span(doc, first, last, sense or "", kb_id=word, span_id=span_id))
             longest = max(longest, last - first)
-    attrs = {**answers._asdict(), "lexicon": lexicon, "written": (len(spans), longest)}
+    attrs = {
+        "targets": targets,
+        "covers": covers,
+        "found": found,
+        "lexicon": lexicon,
+        "written": (len(spans), longest),
+    }
     doc.spans[key] = SpanGroup(doc, name=key, attrs=attrs, spans=spans)
 
 

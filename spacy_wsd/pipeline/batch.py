@@ -5,17 +5,18 @@ from functools import cached_property
 from itertools import chain
 
 import numpy as np
-from spacy.attrs import ENT_IOB, ENT_TYPE, LENGTH, ORTH, SPACY, TAG
+from spacy.attrs import ENT_IOB, ENT_TYPE, ORTH, SPACY, TAG
 from spacy.tokens import Doc
 from thinc.api import to_numpy
 
 from ..context.contexts import Contexts
 from ..context.fold import FoldedText
+from ..context.hashing import KeyIndex
 from ..context.tokens import Labels, Tokens, segment
 from ..errors import WsdError
 from .answers import Cover
 
-_ATTRIBUTES = [ORTH, SPACY, LENGTH, TAG, ENT_TYPE, ENT_IOB]
+_ATTRIBUTES = [ORTH, SPACY, TAG]
 
 
 class Batch:
@@ -23,33 +24,38 @@ class Batch:
         self.docs = docs
         self._has_one_vocab = len({id(doc.vocab) for doc in docs}) == 1
         table = np.concatenate([doc.to_array(_ATTRIBUTES) for doc in docs])
-        orths, spaces, lengths, self._tags, self._entities, self.entity_marks = table.T
+        orths, spaces, self._tags = table.T
         sizes = np.array([len(doc) for doc in docs])
         self.first_tokens = np.append(0, sizes.cumsum())
 
-        lengths = lengths.astype(np.intp)
+        # Several times quicker than `doc.text`, which builds a Token for each token.
+        words = self._labels(orths)
+        lengths = np.array(list(map(len, words.names)), np.intp)[words.ids]
+        spelt = np.array(words.names, object)[words.ids]
+        spelt[spaces > 0] += " "
         offsets = np.append(0, (lengths + spaces.astype(np.intp)).cumsum())
-        joined, bounds = self._join(orths, spaces), offsets[self.first_tokens].tolist()
+        joined, bounds = "".join(spelt.tolist()), offsets[self.first_tokens].tolist()
         self.texts = [joined[a:b] for a, b in zip(bounds, bounds[1:], strict=False)]
         self.text = FoldedText(self.texts)
         shifts = self.text.text_starts[:-1] - offsets[self.first_tokens[:-1]]
         self._starts = offsets[:-1] + shifts.repeat(sizes)
         self._ends = self._starts + lengths
 
-    def _join(self, orths: np.ndarray, spaces: np.ndarray) -> str:
-        """Several times quicker than `doc.text`, which builds a Token for each token."""
-        labels = self._labels(orths)
-        words = np.array(labels.names, object)[labels.ids]
-        words[spaces > 0] += " "
-        return "".join(words.tolist())
-
     @cached_property
     def tags(self) -> Labels:
         return self._labels(self._tags)
 
+    @cached_property
+    def entity_marks(self) -> np.ndarray:
+        return np.concatenate([doc.to_array(ENT_IOB) for doc in self.docs])
+
+    def _entities(self) -> Labels:
+        return self._labels(np.concatenate([doc.to_array(ENT_TYPE) for doc in self.docs]))
+
     def _labels(self, hashes: np.ndarray) -> Labels:
-        distinct, ids = np.unique(hashes, return_inverse=True)
-        keys = distinct.tolist()
+        ordered = np.sort(hashes)
+        distinct = np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])
+        ids, keys = KeyIndex(distinct).rows(hashes), distinct.tolist()
         if self._has_one_vocab:
             return Labels(ids, list(map(self.docs[0].vocab.strings.__getitem__, keys)))
         # Any Doc that holds a hash knows its string.
@@ -62,7 +68,7 @@ class Batch:
     def tokens(self) -> Tokens:
         text = self.text
         starts, ends = text.to_folded[self._starts], text.to_folded[self._ends]
-        return Tokens(starts, ends, self.tags, self._labels(self._entities)).visible(text)
+        return Tokens(starts, ends, self.tags, self._entities).visible(text)
 
     def count_per_doc(self, per_token: np.ndarray) -> np.ndarray:
         return np.diff(np.append(0, per_token.cumsum())[self.first_tokens])

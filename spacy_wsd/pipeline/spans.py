@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from spacy.tokens import Doc, Span, SpanGroup
@@ -47,6 +48,7 @@ def make_span(
     )
 
 
+@lru_cache(maxsize=1024)
 def place(offset: int, length: int) -> str:
     return f"wsd:{offset}:{length}"
 
