@@ -18,6 +18,7 @@ vars:
   semeval_base: "zh_core_web_sm"
   zuozhuan_dir: "none"
   evahan_dir: "none"
+  zuozhuan_base: "training/tagger/model-best"
   zuozhuan_preset: "ensemble"
   tagger_steps: 1500
 
@@ -156,7 +157,7 @@ commands:
   - name: zuozhuan-model
     help: "Train, evaluate and package a model for raw Classical text in either script"
     script:
-      - 'python -m spacy project run all . --vars.name zuozhuan --vars.train assets/zuozhuan/train_list_f.txt --vars.test assets/zuozhuan/test_list_f.txt --vars.base training/tagger/model-best --vars.preset "${vars.zuozhuan_preset}"'
+      - 'python -m spacy project run all . --vars.name zuozhuan --vars.train assets/zuozhuan/train_list_f.txt --vars.test assets/zuozhuan/test_list_f.txt --vars.base "${vars.zuozhuan_base}" --vars.preset "${vars.zuozhuan_preset}"'
     deps: ["assets/zuozhuan", "training/tagger/model-best"]
     outputs: ["packages/zuozhuan"]
     no_skip: true

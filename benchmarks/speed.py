@@ -1,7 +1,10 @@
 """`wsd` beside its peers and beside the base pipeline, on one core."""
 
+import operator
 import random
 import tempfile
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import combinations
 from math import comb
 from pathlib import Path
@@ -11,7 +14,7 @@ import numpy as np
 import spacy
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.naive_bayes import MultinomialNB
-from spacy.tokens import DocBin
+from spacy.tokens import Doc, DocBin
 from threadpoolctl import threadpool_limits
 
 from spacy_wsd.instances import group_by_word
@@ -34,52 +37,64 @@ def peers(data: Path) -> None:
     corpora = fitted.docs, gold_docs(Corpus(test, "test"), load_base(BASE), BASE)
     for doc in corpora[0] + corpora[1]:
         give_targets(doc, read_gold(doc))
-    saved = [DocBin(docs=docs).to_bytes() for docs in corpora]
-    templates = pipe.senses.classifier.templates
-    results = [
-        in_new_process(_measure, peer, templates, *saved) for peer in (Wsd, ScikitLearn, Spancat)
-    ]
+    train_data, test_data = (DocBin(docs=docs).to_bytes() for docs in corpora)
+    templates, runs, rows = pipe.senses.classifier.templates, [], []
+    for kind in Wsd, ScikitLearn, Spancat:
+        peer, docs = kind(templates), _docs(test_data)
+        with tempfile.TemporaryDirectory() as folder:
+            training, peak = in_new_process(_train, kind, templates, train_data, Path(folder))
+            loading, _ = timed(partial(peer.load, Path(folder)))
+            size = megabytes(Path(folder))
+        gold = [[doc.spans.pop(SPANS_KEY)[0].label_] for doc in docs]
+        runs.append(partial(peer.annotate, docs))
+        runs[-1]()
+        guesses = ([span.label_ for span in doc.spans[SPANS_KEY]] for doc in docs)
+        micro = sum(map(operator.eq, guesses, gold)) / len(docs)
+        rows.append(
+            (kind.__name__, micro, f"{training:.1f}", peak, f"{size:.1f}", round(1000 * loading))
+        )
+    seconds = _in_turns(runs, 20)
     header = (
         "",
         "micro",
         "train s",
-        "targets/s",
         "peak MB",
         "model MB",
         "load ms",
+        "targets/s",
         "wsd is faster by",
     )
-    rows = [(*own, f"{results[0][3] / own[3]:.1f}") for own in results]
-    report(f"From the same Docs of {BASE}, targets given, spans written", [header, *rows])
+    table = [
+        (*row, round(len(test) / own), f"{own / seconds[0]:.1f}")
+        for row, own in zip(rows, seconds, strict=True)
+    ]
+    report(f"From the same Docs of {BASE}, targets given, spans written", [header, *table])
 
     texts, base = [record["text"] for record in test], spacy.load(BASE)
-    with threadpool_limits(1):
-        tagging, docs = timed(lambda: list(base.pipe(texts)), 3)
-        finding, _ = timed(lambda: list(pipe.pipe(docs, batch_size=base.batch_size)), 3)
+    docs = list(base.pipe(texts))
+    tagging, finding = _in_turns(
+        [lambda: list(base.pipe(texts)), lambda: list(pipe.pipe(docs, batch_size=base.batch_size))],
+        5,
+    )
     report("Time that `fast` adds, finding included", [(f"to {BASE}, %", finding / tagging)])
 
 
-def _measure(kind: Any, templates: list[str], train_data: bytes, test_data: bytes) -> tuple:
-    vocab = spacy.blank("zh").vocab
-    train, test = (
-        list(DocBin().from_bytes(own).get_docs(vocab)) for own in (train_data, test_data)
-    )
-    gold = [doc.spans.pop(SPANS_KEY)[0].label_ for doc in test]
-    with threadpool_limits(1), tempfile.TemporaryDirectory() as folder:
-        trained, loaded = kind(templates), kind(templates)
-        training, _ = timed(lambda: trained.train(train))
-        trained.save(Path(folder))
-        loading, _ = timed(lambda: loaded.load(Path(folder)))
-        seconds, _ = timed(lambda: loaded.annotate(test), 20)
-        size = megabytes(Path(folder))
-    right = [
-        [s.label_ for s in doc.spans[SPANS_KEY]] == [own]
-        for doc, own in zip(test, gold, strict=True)
-    ]
-    return (
-        *(kind.__name__, float(np.mean(right)), f"{training:.1f}", round(len(test) / seconds)),
-        *(peak_megabytes(), f"{size:.1f}", round(1000 * loading)),
-    )
+def _in_turns(runs: Sequence[Callable], rounds: int) -> list[float]:
+    """The best time of each. Taking turns gives all the same share of a busy machine's lulls."""
+    with threadpool_limits(1):
+        return np.min([[timed(run)[0] for run in runs] for _ in range(rounds)], axis=0).tolist()
+
+
+def _docs(data: bytes) -> list[Doc]:
+    return list(DocBin().from_bytes(data).get_docs(spacy.blank("zh").vocab))
+
+
+def _train(kind: Any, templates: list[str], data: bytes, folder: Path) -> tuple[float, int]:
+    peer, docs = kind(templates), _docs(data)
+    with threadpool_limits(1):
+        seconds, _ = timed(lambda: peer.train(docs))
+    peer.save(folder)
+    return seconds, peak_megabytes()
 
 
 def selection(data: Path) -> None:
