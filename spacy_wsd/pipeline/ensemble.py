@@ -191,8 +191,9 @@ def _in_common_order(
         if senses != entry.senses:
             if set(senses) != set(entry.senses):
                 raise WsdError(
-                    f"The member {key!r} has different senses for {word} ({', '.join(entry.senses)}) "
-                    f"than the first ({', '.join(senses)}). Train all members on the same senses."
+                    f"The member {key!r} has different senses for {word} than the first: "
+                    f"{', '.join(entry.senses)} against {', '.join(senses)}."
+                    " Train all members on the same senses."
                 )
             orders[word] = [entry.senses.index(sense) for sense in senses]
     targets = [

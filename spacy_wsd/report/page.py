@@ -16,7 +16,7 @@ from ..pipeline.spans import SPANS_KEY
 from .results import Results
 
 ERRORS_PER_WORD = 50
-_CONTEXT_CHARACTERS = 24
+_CONTEXT_CHARACTERS = 18
 _LARGEST_MATRIX = 25
 
 
@@ -28,7 +28,7 @@ class Html(str):
 
 
 def render(doc: Doc, *, page: bool = False, spans_key: str = SPANS_KEY) -> Html:
-    """The text with each target's sense above it, as a fragment or a whole page."""
+    """The text with each target's sense below it, as a fragment or a whole page."""
     text, position = doc.text, 0
     pieces: list[tuple[str, list[Sense]]] = []  # Targets that overlap share a piece.
     for sense in sorted(read_senses(doc, spans_key), key=lambda sense: (sense.start, -sense.end)):
