@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 import spacy_wsd
 from spacy_wsd.formats.records import Record
 from spacy_wsd.pipeline.spans import give_targets
-from spacy_wsd.workflow.training import fit
+from spacy_wsd.workflow.fitting import fit
 from spacy_wsd.workflow.validation import cross_validated
 
 from .common import (

@@ -22,7 +22,7 @@ from spacy_wsd.pipeline.base import classifiers, load_base
 from spacy_wsd.pipeline.spans import SPANS_KEY, give_targets, read_gold
 from spacy_wsd.workflow.corpus import Corpus
 from spacy_wsd.workflow.docs import gold_docs
-from spacy_wsd.workflow.training import fit
+from spacy_wsd.workflow.fitting import fit
 
 from .common import BASE, in_new_process, megabytes, peak_megabytes, report, semeval, timed
 from .peers import ScikitLearn, Spancat, Wsd

@@ -8,7 +8,7 @@ import numpy as np
 
 import spacy_wsd
 from spacy_wsd.report import terminal
-from spacy_wsd.workflow.training import fit
+from spacy_wsd.workflow.fitting import fit
 from spacy_wsd.workflow.validation import cross_validated
 
 MEMBERS = {"NB": "wsd_nb", "RFR_SUM": "wsd_rfr", "CRF": "wsd_crf", "MaxEnt": "wsd_maxent"}

@@ -14,10 +14,11 @@ if TYPE_CHECKING:
     from .workflow.evaluation import evaluate
     from .workflow.explaining import explain
     from .workflow.packaging import package
+    from .workflow.selecting import select
     from .workflow.suggestion import suggest
     from .workflow.tag_files import tag_files
     from .workflow.tagging import tag
-    from .workflow.training import select, train
+    from .workflow.training import train
     from .workflow.validation import audit
 
 # Imported when first used, since spaCy imports this package for every pipeline that it loads.
@@ -28,7 +29,7 @@ _LAZY = {
     "explain": "workflow.explaining",
     "package": "workflow.packaging",
     "render": "report.page",
-    "select": "workflow.training",
+    "select": "workflow.selecting",
     "suggest": "workflow.suggestion",
     "tag": "workflow.tagging",
     "tag_files": "workflow.tag_files",

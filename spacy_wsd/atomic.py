@@ -45,9 +45,14 @@ def remove_drafts(folder: Path, name: str | None = None) -> None:
         _remove(draft)
 
 
-def refuse_to_overwrite(output: str | Path | None, inputs: Iterable[object]) -> None:
+def refuse_to_overwrite(
+    output: str | Path | None, inputs: Iterable[object], only: tuple[str, ...] = ()
+) -> None:
+    """With `only`, an existing file must also have one of these suffixes to be replaced."""
     if output is None or not Path(output).exists():
         return
+    if only and Path(output).is_file() and Path(output).suffix.lower() not in only:
+        raise WsdError(f"{output} exists and is not a {only[0]} file. Write to another file.")
     for path in inputs:
         if isinstance(path, str | Path) and Path(path).exists() and Path(output).samefile(path):
             raise WsdError(f"The output {output} is also an input. Write to another file.")

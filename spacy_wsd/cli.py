@@ -15,17 +15,14 @@ from typer import Argument, Option
 import spacy_wsd
 
 from . import progress
-from .atomic import refuse_to_overwrite
 from .errors import WsdError
-from .formats.files import OUTPUTS, READERS
+from .formats.files import OUTPUTS, READERS, extension
 from .formats.marks import find_targets
 from .formats.records import Record
 from .report import terminal
-from .report.page import write_report
+from .report.terminal import counted
 from .workflow.config import presets
-from .workflow.models import check_destination, save_model
-from .workflow.training import fit
-from .workflow.validation import cross_validated
+from .workflow.training import run_training
 
 app = typer.Typer(
     help="Word sense disambiguation for modern and Classical Chinese.",
@@ -157,19 +154,16 @@ def train(
     """Convert, select and fit, and estimate the accuracy by cross-validation."""
     if not corpus and "inventory" not in options:
         raise WsdError("Give a corpus, or an --inventory with example sentences.")
-    check_destination(output)
-    refuse_to_overwrite(report, [*(corpus or []), *options.values()])
-    fitted = fit(corpus or [], **options)
-    results, nlp = cross_validated(fitted), fitted.pipeline()
-    if report and report.resolve().is_relative_to(output.resolve()):
-        raise WsdError(f"{report}: is inside the model's folder, which saving replaces.")
-    if report:
-        write_report(report, results, nlp, "Five-fold cross-validation on the training corpus")
-    save_model(nlp, output)
-    yield from terminal.corpus_summary(fitted.corpus.summary(), per_word=False)
+    _, summary, metrics = run_training(
+        corpus or [], output, report=report, cross_validate=True, **options
+    )
+    yield from terminal.corpus_summary(summary, per_word=False)
     yield f"Saved the model to {output}"
+    if not metrics["coverage"]:
+        yield "There are too few sentences to cross-validate."
+        return
     yield "Cross-validated accuracy (5 folds):"
-    yield from terminal.scores(results.metrics())
+    yield from terminal.scores(metrics)
 
 
 @command(_GUESSES, _FILES)
@@ -223,8 +217,12 @@ def tag(
     lines = [*terminal.sense_counts(tally.senses), *terminal.left_out(tally.skipped)]
     if tally.files:
         earlier = f" ({tally.already_done} done earlier)" if tally.already_done else ""
-        files = f" in {tally.files} files{earlier}" if source.is_dir() else ""
-        lines.append(f"{tally.senses.total()} targets in {tally.texts} texts{files}.")
+        files = f" in {counted(tally.files, 'file')}{earlier}" if source.is_dir() else ""
+        lines.append(
+            f"{counted(tally.senses.total(), 'target')} in {counted(tally.texts, 'text')}{files}."
+        )
+    if output and (to if source.is_dir() else extension(output)) in ("conllu", "key"):
+        lines.append("This format cannot mark a guess: `train` would take these senses as gold.")
     if tally.errors or not output:  # Standard output may be taken by the rows.
         terminal.show(lines, to_stderr=True)
     if tally.errors:

@@ -54,6 +54,7 @@ class SenseModel:
         self.instances: list[Instance] = []
         self.seen: set[int] = set()
         self.sentences: set[int] = set()
+        self.places: set[int] = set()
         self.is_stale = False
         self._loaded = Lexicon({}, {})  # Words whose instances are gone.
         self._loaded_finder = self.finder.to_dict()
@@ -71,6 +72,7 @@ class SenseModel:
         self.instances += instances
         self.seen.update(instance.key for instance in instances)
         self.sentences.update(instance.sentence for instance in instances)
+        self.places.update(contexts.place_digests().tolist())
         self.is_stale = True
 
     def unseen(self, contexts: Contexts, labels: Sequence[Label]) -> list[int]:
@@ -152,8 +154,9 @@ class SenseModel:
                 word: {name: value for name, value in own.items() if not name.startswith("_")}
                 for word, own in self.params.items()
             },
-            "seen": np.array(sorted(self.seen), np.uint64),
-            "sentences": np.array(sorted(self.sentences), np.uint64),
+            "digests": [
+                np.array(sorted(own), np.uint64) for own in (self.seen, self.sentences, self.places)
+            ],
         }
 
     def from_dict(self, data: Mapping[str, Any], files: Mapping[str, bytes]) -> None:
@@ -171,7 +174,7 @@ class SenseModel:
         self._loaded_finder = data["finder"]
         self.finder = Finder(self.lexicon.folded).from_dict(data["finder"])
         self.params = dict(data["params"])
-        self.seen, self.sentences = set(data["seen"].tolist()), set(data["sentences"].tolist())
+        self.seen, self.sentences, self.places = (set(own.tolist()) for own in data["digests"])
 
 
 def _one_thread() -> threadpool_limits:

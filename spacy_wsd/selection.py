@@ -44,8 +44,8 @@ class Selection:
     def __post_init__(self) -> None:
         if self.method not in METHODS:
             raise WsdError(f"Unknown selection {self.method!r}. Choose from: {', '.join(METHODS)}.")
-        if self.n0 < 1 or self.seed < 0:
-            raise WsdError("Greedy selection needs an n0 of at least 1 and a seed of at least 0.")
+        if not (type(self.n0) is type(self.seed) is int and self.n0 >= 1 and self.seed >= 0):
+            raise WsdError("Greedy selection needs whole numbers: n0 from 1, and seed from 0.")
 
     @classmethod
     def from_config(cls, method: str, greedy: dict[str, Any] | None) -> "Selection":

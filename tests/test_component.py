@@ -63,8 +63,9 @@ def test_make_span_refuses_a_bad_range(start, end):
 def test_untrained():
     nlp = spacy.blank("zh")
     nlp.add_pipe("wsd")
-    with pytest.raises(WsdError, match="not trained.*spacy-wsd train"):
-        nlp("中医")
+    for use in nlp, lambda text: spacy_wsd.tag(nlp, text):
+        with pytest.raises(WsdError, match="not trained.*spacy-wsd train"):
+            use("中医")
 
 
 def test_gold_spans_elsewhere(tmp_path):

@@ -111,3 +111,11 @@ def test_members_may_rank_the_same_senses_differently():
 def test_the_weighted_rule_must_be_fitted():
     with pytest.raises(WsdError, match="not fitted"):
         pipeline((ROWS, {}), (ROWS, {}), rule="weighted")(TEXT)
+
+
+def test_members_learn_from_the_corrected_spans_and_not_their_own():
+    nlp = pipeline((ROWS, {}), (ROWS, {}))
+    doc = nlp("看中医")
+    doc.spans["wsd"] = [spacy_wsd.make_span(doc, 1, 3, "corrected")]
+    nlp.initialize(lambda: [spacy.training.Example(doc, doc)])
+    assert nlp.get_pipe("m0").labels == ("corrected",)

@@ -250,6 +250,11 @@ def test_formulas_stay_text(tmp_path):
         ("c.csv", 'sentence,sense\n"[带]伞,a\n[带]兵,b', "row 2: a double quote"),
         ("c.csv", "sentence,sense,sense\n[带],a,b", "two columns named 'sense'"),
         ("c.csv", "a,b\n[带],x", "no header row.*--text-column"),
+        (
+            "c.tsv",
+            'sentence\tsense\n"看[中医]\ta\n学[中医]"\tb',
+            "row 2: the sentence seems to run on",
+        ),
         ("c.conllu", "1\t看\t看\n", "line 1: is not a CoNLL-U line"),
         ("c.xlsx", "not a workbook", "cannot be read"),
         ("c.tar.bz2", "not an archive", "cannot be read"),
@@ -296,3 +301,51 @@ def test_limits_on_size(file, tmp_path, monkeypatch):
     monkeypatch.setattr(source, "MAX_LINE", 100)
     with pytest.raises(WsdError, match="line 1: is longer than the limit"):
         essence(file("c.jsonl", " " * 200))
+
+
+def test_merged_cells_hold_for_each_row(tmp_path):
+    book = openpyxl.Workbook()
+    for cells in (
+        ["词", "义项", "句子"],
+        ["带", "carry", "带伞"],
+        [None, None, "带钱"],
+        [None, "lead", "带兵"],
+    ):
+        book.active.append(cells)
+    book.active.merge_cells("A2:A4")
+    book.active.merge_cells("B2:B3")
+    book.save(tmp_path / "c.xlsx")
+    assert [own[3:] for own in essence(tmp_path / "c.xlsx")] == [("带", "carry")] * 2 + [
+        ("带", "lead")
+    ]
+
+
+def test_any_dash_is_the_reserved_sense(file):
+    assert [own[4] for own in essence(file("c.csv", "句子,义项\n[甲],－\n[乙],—"))] == ["-", "-"]
+
+
+@pytest.mark.parametrize("start, end", [(3, 4), (4, 5), (4, 6), (3, 6), (1, 3)])
+def test_offsets_that_just_miss_the_word(start, end):
+    with pytest.raises(WsdError, match="not '中医'"):
+        essence(
+            [{"text": "他去看中医。", "targets": [{"start": start, "end": end, "word": "中医"}]}]
+        )
+
+
+def test_another_form_of_a_word_is_reported_and_found(tmp_path):
+    rows = [
+        {
+            "text": "孩子们来了",
+            "targets": [{"start": 0, "end": 3, "word": "孩子", "sense": "child"}],
+        }
+    ]
+    assert spacy_wsd.convert(rows, tmp_path / "c.jsonl")["forms"] == [("孩子", "孩子们")]
+    assert [s[:3] for s in spacy_wsd.train(rows)("看孩子们")._.senses] == [("孩子", 1, 4)]
+
+
+def test_a_correction_wins_in_a_text_longer_than_a_sheet_holds(tmp_path):
+    marked = "下雨了。" * 400 + "他去看[中医]。" + "天晴了。" * 400
+    spacy_wsd.convert([row(marked, "doctor")], tmp_path / "fix.csv")
+    assert [own[4] for own in essence([row(marked, "medicine"), tmp_path / "fix.csv"])] == [
+        "doctor"
+    ]

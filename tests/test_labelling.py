@@ -121,3 +121,29 @@ def test_the_tutorial(tmp_path):
         command.split()[0] for command in commands
     }
     assert essence(tmp_path / "tagged.xlsx")
+
+
+def test_a_filled_sheet_is_never_overwritten(nlp, tmp_path):
+    for _ in range(2):
+        spacy_wsd.suggest(nlp, SAMPLE_TEXT, tmp_path / "todo.xlsx")
+    fill_in(tmp_path / "todo.xlsx", ["doctor"])
+    with pytest.raises(WsdError, match="has senses filled in"):
+        spacy_wsd.suggest(nlp, SAMPLE_TEXT, tmp_path / "todo.xlsx")
+    with pytest.raises(WsdError, match="has senses filled in"):
+        spacy_wsd.audit(SAMPLE, tmp_path / "todo.xlsx")
+    with pytest.raises(WsdError, match="not a .html file"):
+        spacy_wsd.evaluate(nlp, SAMPLE, report=tmp_path / "todo.xlsx")
+
+
+def test_a_corrected_guess_is_gold(model_dir, tmp_path):
+    spacy_wsd.tag_files(model_dir, SAMPLE_TEXT, tmp_path / "tagged.xlsx")
+    fill_in(tmp_path / "tagged.xlsx", ["medicine"])
+    [record] = read_corpus(tmp_path / "tagged.xlsx").gold().records
+    assert [target["sense"] for target in record.targets] == ["medicine"]
+
+
+def test_suggest_offers_the_other_words_of_a_labelled_sentence():
+    nlp = spacy_wsd.train([row("他带我去看[中医]。", "doctor"), row("[带]伞", "carry")])
+    assert [own["targets"][0]["word"] for own in spacy_wsd.suggest(nlp, ["他带我去看中医。"])] == [
+        "带"
+    ]

@@ -13,7 +13,7 @@ from spacy_wsd.classifiers.naive_bayes import NaiveBayes
 from spacy_wsd.classifiers.rfr_sum import RfrSum
 from spacy_wsd.folds import assign_folds
 from spacy_wsd.selection import Selection, pooled_scorer, refitting_scorer
-from spacy_wsd.workflow.training import fit
+from spacy_wsd.workflow.fitting import fit
 from spacy_wsd.workflow.validation import cross_validated
 
 POOL = ["W-1", "W+1", "P-1", "P+1", "C-2", "C+2", "W[-10,10]"]

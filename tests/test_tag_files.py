@@ -1,3 +1,4 @@
+import csv
 import gzip
 import os
 import signal
@@ -168,3 +169,26 @@ def test_a_dask_worker_killed_in_mid_run(model_dir, texts, undisturbed, tmp_path
         os.kill(pids[busy], signal.SIGKILL)
         assert process.wait(180) == 0
     assert contents(tmp_path) == undisturbed
+
+
+def test_a_rows_own_data_passes_through(model_dir, tmp_path):
+    extras = [
+        {"data": {"url": "u"}},
+        {"entities": [[0, 1, "PER"]]},
+        {"spans": [], "label": ["news"]},
+    ]
+    source = write_jsonl(tmp_path / "c.jsonl", [{"text": "他看中医", **own} for own in extras])
+    tag_files(model_dir, source, tmp_path / "o.jsonl")
+    for own, extra in zip(read_jsonl(tmp_path / "o.jsonl"), extras, strict=True):
+        assert [target["word"] for target in own.pop("targets")] == ["中医"]
+        assert own == {"text": "他看中医", **extra}
+
+    (tmp_path / "c.csv").write_text("id,text,label,score\nD17,他看中医,news,5\n", "utf-8")
+    tag_files(model_dir, tmp_path / "c.csv", tmp_path / "o.csv")
+    [line] = csv.DictReader((tmp_path / "o.csv").read_text("utf-8-sig").splitlines())
+    assert [line[key] for key in ("text id", "label", "text score", "sense")] == [
+        "D17",
+        "news",
+        "5",
+        "doctor",
+    ]

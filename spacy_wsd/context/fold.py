@@ -8,7 +8,7 @@ from functools import cache, cached_property, lru_cache
 import numpy as np
 from opencc import OpenCC
 
-from .hashing import RangeHasher, code_points, hash_strings
+from .hashing import RangeHasher, code_points
 
 BREAK = "\n"
 """What a blank line, and the gap between two texts of a batch, fold to."""
@@ -91,10 +91,6 @@ class FoldedText:
         starts, ends = self.to_original[starts], self.to_original[ends - 1] + 1
         texts = self.text_starts.searchsorted(starts, "right") - 1
         return texts, starts - self.text_starts[texts], ends - self.text_starts[texts]
-
-    def digests(self) -> np.ndarray:
-        """A hash of each whole text."""
-        return hash_strings(self.each())
 
     def origins(self, number: int) -> np.ndarray:
         """For each character of `each()[number]`, its offset in the original text."""

@@ -2,7 +2,7 @@
 
 import re
 import string
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from ..context.fold import fold_word
 from ..errors import WsdError
@@ -83,9 +83,8 @@ class Columns:
         cells["sense"] = sense.translate(_NARROW)
         return {role: str(cells.get(role, "")) for role in _NAMES}
 
-    def others(self, row: Row) -> dict[str, str]:
-        """The named columns that have no role."""
-        taken = set(self.places.values())
-        return {
-            name: str(row.cells[n]) for n, name in enumerate(self.header) if name and n not in taken
-        }
+    def others(self, row: Row, used: Iterable[str]) -> dict[str, str]:
+        """The named columns, but for those of the `used` roles."""
+        taken = {self.places.get(role) for role in used}
+        named = ((n, name) for n, name in enumerate(self.header) if name and n not in taken)
+        return {name: str(row.cells[n]) for n, name in named}

@@ -1,16 +1,18 @@
 """A sense inventory: a table or JSONL of word, sense, gloss and example sentences."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 
-from ..context.lexicon import Inventory
+from ..context.fold import fold_word
+from ..context.lexicon import NOT_THIS_WORD, Inventory
 from ..errors import WsdError
 from .columns import Columns
 from .jsonl import read_rows
 from .marks import find_targets
-from .records import Job, Options, Record, checked, clean_name
+from .records import Job, Options, Record, checked, clean_name, senses_of
 from .sheets import open_sheet
 
 _EXAMPLE_HEADER = re.compile(
@@ -73,3 +75,21 @@ def _example(row: Record, sentence: str, word: str, sense: str) -> Record:
     text, ranges = find_targets(row, sentence, word)
     targets = [{"start": start, "end": end, "word": word, "sense": sense} for start, end in ranges]
     return checked(Record.at(row.place, {"text": text, "targets": targets}))
+
+
+def check_labels(records: Iterable[Record], inventory: Inventory) -> None:
+    folded = {fold_word(word): senses for word, senses in inventory.items()}
+    for record in records:
+        for target in record.targets:
+            word = record.locate(target).word
+            senses = inventory.get(word) or folded.get(fold_word(word))
+            for sense in senses_of(target):
+                if senses is None:
+                    raise record.error(
+                        f"the word {word} is not in the inventory. Add it, or correct the target."
+                    )
+                if sense not in senses and sense != NOT_THIS_WORD:
+                    raise record.error(
+                        f"the sense {sense!r} of {word} is not in the inventory. "
+                        f"The nearest is {get_close_matches(sense, list(senses), 1, 0)[0]!r}."
+                    )

@@ -1,13 +1,16 @@
 """The record of the JSONL form, which every format is read into, and its checks."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ..context.fold import fold_word, visible_range
+from ..context.fold import find_word, fold_word, visible_range
+from ..context.lexicon import NOT_THIS_WORD
 from ..errors import WsdError
 from ..pipeline.spans import Target
 
@@ -16,6 +19,8 @@ MAX_WORD = 100
 GUESS_KEYS = ("score", "probs", "gloss")
 ANNOTATION_KEYS = ("tokens", "tags", "entities")
 
+_DASHES = ("－", "—", "——", "–", "−")  # As keyboards and editors spell the reserved sense.
+_WIDE_CHARACTER = re.compile("[\U00010000-\U0010ffff]")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
@@ -116,35 +121,48 @@ def _checked_target(record: Record, target: dict[str, Any]) -> dict[str, Any]:
         target["word"] = word
     else:
         target.pop("word", None)
-    for expected in (target.get("text"), word):
-        _check_not_shifted(record, start, end, expected)
+    _check_offsets(record, target)
     if "sense" in target:
         given = target["sense"] if isinstance(target["sense"], list | tuple) else [target["sense"]]
-        senses = (clean_name(record, sense, "sense") for sense in given)
+        names = (clean_name(record, sense, "sense") for sense in given)
+        senses = (NOT_THIS_WORD if name in _DASHES else name for name in names)
         target["sense"] = as_sense(list(dict.fromkeys(filter(None, senses))))
     return target
 
 
-def _check_not_shifted(record: Record, start: int, end: int, expected: Any) -> None:
+def _check_offsets(record: Record, target: Mapping[str, Any]) -> None:
     """A word may differ from its text, as a lemma does, but not by standing just beside it."""
-    text = record["text"]
-    if not expected or not isinstance(expected, str):
+    text, (start, end, word) = record["text"], record.locate(target)
+    surface, quoted = text[start:end], target.get("text")
+    if isinstance(quoted, str) and quoted.strip() not in ("", surface):
+        word, is_wrong = quoted, True
+    elif word == surface or fold_word(word) == fold_word(surface):
         return
-    if fold_word(expected) == fold_word(text[start:end]):
-        return
-    nearby = text[max(start - 4, 0) : end + 1]
-    is_shifted = end - start == len(expected) and expected in nearby
-    if is_shifted or text[slice(*from_utf16(text, start, end))] == expected:
+    elif word in surface:  # 孩子们 may be a form of 孩子, but 孩子。 is not.
+        is_wrong = not surface.isascii() and not surface.isalnum()
+    else:
+        nearby = text[max(start - len(word), 0) : end + len(word)]
+        is_beside = not word.isascii() and bool(find_word(word, nearby))
+        is_wrong = is_beside or text[slice(*from_utf16(text, start, end))] == word
+    if is_wrong:
+        hint = (
+            ", not UTF-16 units, in which an emoji or 𠀀 counts twice" if _wide_ends(text) else ""
+        )
         raise record.error(
-            f"the offsets {start} to {end} give {text[start:end]!r}, not {expected!r}. They must "
-            "count code points from 0, not UTF-16 units, in which an emoji or 𠀀 counts twice."
+            f"the offsets {start} to {end} give {surface!r}, not {word!r}. `end` is exclusive, "
+            f"and offsets count code points from 0{hint}."
         )
 
 
 def from_utf16(text: str, start: int, end: int) -> tuple[int, int]:
-    units = text[:end].encode("utf-16-le", "surrogatepass")
-    first, last = (len(units[: 2 * n].decode("utf-16-le", "surrogatepass")) for n in (start, end))
-    return first, last
+    wide = _wide_ends(text)
+    return start - bisect_left(wide, start), end - bisect_left(wide, end)
+
+
+@lru_cache(maxsize=1)
+def _wide_ends(text: str) -> list[int]:
+    """The UTF-16 offset of the second unit of each character that has two."""
+    return [match.end() + n for n, match in enumerate(_WIDE_CHARACTER.finditer(text))]
 
 
 def whole_number(record: Record, value: Any, name: str) -> int:

@@ -112,9 +112,7 @@ def _worksheets(path: Path, job: Job) -> dict[str, Iterator[Row]]:
             names = ", ".join(book.sheet_names)
             raise WsdError(f"{path}: has no sheet {job.options.sheet!r}, only: {names}.")
         grids = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                skip_empty_area=False
-            )
+            name: _grid(book.get_sheet_by_name(name, load_merged_cells=True))
             for name in ([job.options.sheet] if job.options.sheet else book.sheet_names)
         }
     except CalamineError as error:
@@ -125,6 +123,20 @@ def _worksheets(path: Path, job: Job) -> dict[str, Iterator[Row]]:
             yield Row(f"{path}, sheet {name}, row {number}", number, list(map(_as_typed, cells)))
 
     return {name: rows(name) for name in grids}
+
+
+def _grid(sheet: Any) -> list[list[Any]]:
+    """A cell that is merged over several rows holds for each of them."""
+    grid = sheet.to_python(skip_empty_area=False)
+    merged = (
+        (top, row, column)
+        for (top, column), (bottom, _) in sheet.merged_cell_ranges or ()
+        for row in range(top + 1, min(bottom + 1, len(grid)))
+    )
+    for top, row, column in islice(merged, sum(map(len, grid))):
+        if column < len(grid[row]):
+            grid[row][column] = grid[top][column]
+    return grid
 
 
 def _check_extent(path: Path, xml: bytes) -> None:

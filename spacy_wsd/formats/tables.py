@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from .sheets import Choices, Row, open_sheet
 CONTEXT_CHARACTERS = 1000
 WIDTHS = {"left": 50, "target": 9, "right": 50, "gloss": 30, "senses": 60, "row": 7}
 
+_ROWS_FOR_COLUMNS = 1000
 _SENSE_SEPARATOR = "|"
 _CONCORDANCE = ("left", "target", "right")
 _TARGET_COLUMNS = ("current", "guess", "confidence", "senses", "gloss", "score", "probs", "id")
@@ -38,7 +39,7 @@ def read_table(path: Path, job: Job) -> Iterator[Record]:
     pending, pending_number = None, ""
     for row in rows:
         cells = columns.read(row)
-        record = _read_row(row, cells, columns)
+        record = _read_row(row, cells, columns, job)
         # Concordance lines that came from one text go back into one record.
         if (
             pending
@@ -54,54 +55,79 @@ def read_table(path: Path, job: Job) -> Iterator[Record]:
         yield pending
 
 
-def _read_row(row: Row, cells: Mapping[str, str], columns: Columns) -> Record:
-    record, word = Record.at(row.place, {}), cells["word"].strip()
-    ranges: list[tuple[Any, Any]]
-    if columns.has(*_CONCORDANCE):
-        left, target, right = (cells[role] for role in _CONCORDANCE)
-        text, ranges = left + target + right, [(len(left), len(left + target))] * bool(target)
-    elif cells["start"].strip() or cells["end"].strip():
-        text, ranges = cells["text"], [(cells["start"], cells["end"])]
-    elif not columns.has("sense") and not word:
-        text, ranges = cells["text"].strip(), []  # Only text, so brackets mark nothing.
-    else:
-        text, ranges = find_targets(record, cells["text"].strip(), word)
-    if cells["sense"].strip() and not ranges:
+def _read_row(row: Row, cells: Mapping[str, str], columns: Columns, job: Job) -> Record:
+    record = Record.at(row.place, {})
+    record["text"], ranges = _locate(record, cells, columns)
+    used = ["text", "word"]
+    if ranges:
+        shared = _target_fields(record, cells)
+        record["targets"] = [{"start": start, "end": end, **shared} for start, end in ranges]
+        used += [*shared, "start", "end"]
+    elif cells["sense"].strip() and not job.streaming:
+        if cells["sense"].startswith("[{"):
+            raise record.error("looks like Label Studio's CSV export. Export JSON instead.")
         raise record.error(
             "has a sense but no target. Mark it as [中医], or name it in a word column."
         )
-    shared: dict[str, Any] = {"word": word, "sense": cells["sense"].split(_SENSE_SEPARATOR)}
-    shared |= {"id": cells["id"].strip()} if cells["id"].strip() else {}
-    if cells["probs"].strip():
-        try:
-            shared |= {
-                "score": json.loads(cells["score"] or "null"),
-                "probs": json.loads(cells["probs"]),
-            }
-        except (ValueError, RecursionError):
-            raise record.error(
-                "`score` or `probs` is not as `tag` wrote it. Empty them both."
-            ) from None
-    record["text"] = text
-    if ranges:
-        record["targets"] = [{"start": start, "end": end, **shared} for start, end in ranges]
-    others = columns.others(row).items()
-    record.update(
-        (name, value) for name, value in others if name not in _OWN_COLUMNS | _RECORD_KEYS
-    )
+    own = _RECORD_KEYS | (_OWN_COLUMNS if columns.has(*_CONCORDANCE) else set())
+    record.update(item for item in columns.others(row, used).items() if item[0] not in own)
     return record
 
 
+def _locate(record: Record, cells: Mapping[str, str], columns: Columns) -> tuple[str, list[Any]]:
+    """The text, and the start and end of each target."""
+    word, sentence = cells["word"].strip(), cells["text"].strip()
+    if columns.has(*_CONCORDANCE):
+        left, target, right = (cells[role] for role in _CONCORDANCE)
+        return left + target + right, [(len(left), len(left + target))] * bool(target)
+    if cells["start"].strip() or cells["end"].strip():
+        return cells["text"], [(cells["start"], cells["end"])]
+    if not columns.has("sense") and not word:
+        return sentence, []  # Only text, so brackets mark nothing.
+    text, ranges = find_targets(record, sentence, word)
+    if "\n" in text and ("\t" in text or (ranges and "\n" in text[ranges[0][0] : ranges[-1][0]])):
+        raise record.error(
+            "the sentence seems to run on into the next row. If it starts with a double quote, "
+            "use “ instead."
+        )
+    return text, ranges
+
+
+def _target_fields(record: Record, cells: Mapping[str, str]) -> dict[str, Any]:
+    fields: dict[str, Any] = {
+        "word": cells["word"],
+        "sense": cells["sense"].split(_SENSE_SEPARATOR),
+    }
+    if cells["id"].strip():
+        fields["id"] = cells["id"].strip()
+    if cells["probs"].strip():
+        try:
+            probs = json.loads(cells["probs"])
+            guess = max(probs, key=probs.get, default=None)
+        except (ValueError, RecursionError, AttributeError, TypeError):
+            raise record.error("`probs` is not as `tag` wrote it. Empty that cell.") from None
+        # A sense that is not the model's own was typed by the user, and so is no guess.
+        if cells["sense"].strip() in ("", guess):
+            fields |= {"score": probs.get(guess), "probs": probs}
+    return fields
+
+
 def concordance(records: Iterable[Record], job: Job, columns: Iterable[str]) -> Iterator[list[Any]]:
-    """A header, then a line per target. The first record's other keys become columns too."""
+    """A header, then a line per target. The other keys of the first rows become columns too."""
     records = iter(records)
-    first = next(records, None)
-    others = [key for key in first or () if key not in _OWN_COLUMNS | _RECORD_KEYS]
+    first = list(islice(records, _ROWS_FOR_COLUMNS))
     own = [name for name in _TARGET_COLUMNS if name in set(columns)]
-    yield [*_CONCORDANCE, "word", "sense", *own, "row", *others]
-    for number, record in enumerate(chain([first] if first else [], records), 1):
+    others = list(
+        dict.fromkeys(key for record in first for key in record if key not in _RECORD_KEYS)
+    )
+    names = [f"text {key}" if key in _OWN_COLUMNS else key for key in others]
+    yield [*_CONCORDANCE, "word", "sense", *own, "row", *names]
+    known = _RECORD_KEYS.union(others)
+    for number, record in enumerate(chain(first, records), 1):
         if not record.targets:
             job.skipped["texts with no target, which a concordance cannot hold"] += 1
+        elif extra := len(record.keys() - known):
+            job.skipped["values of keys that the first rows lack, and so have no column"] += extra
         for target in record.targets:
             text, (start, end, word) = record["text"], record.locate(target)
             if any(_SENSE_SEPARATOR in sense for sense in senses_of(target)):

@@ -10,13 +10,19 @@ from .records import Job, Record, from_utf16, whole_number
 Span = dict[str, Any]
 """start, end, senses, and the span's text if the tool wrote it."""
 
+_ANSWERS = ("accept", "reject", "ignore")
+_TOOL_KEYS = {
+    *("label", "labels", "entities", "relations", "spans", "tokens", "accept", "answer", "options"),
+    *("data", "annotations", "completions", "predictions", "drafts"),
+}
+
 
 def read_json(path: Path, job: Job) -> Iterator[Record]:
     """Rows of the JSONL form or of any of the tools, told apart by their keys."""
     known: set[str] = set()  # The words so far whose offsets left no doubt.
     doubtful: list[tuple[Record, list[Span]]] = []
     for row in read_rows(path, job):
-        tool = job.options.format or _recognise(row)
+        tool = job.options.format or _recognise(row, job)
         if tool not in _TOOLS:
             yield from _settle(doubtful, known)
             yield row
@@ -35,18 +41,25 @@ def read_json(path: Path, job: Job) -> Iterator[Record]:
     yield from _settle(doubtful, known)
 
 
-def _recognise(row: Record) -> str:
+def _recognise(row: Record, job: Job) -> str:
+    """Strict, since a row of the JSONL form may have any other keys."""
     if "targets" in row:
         return "jsonl"
-    if isinstance(row.get("data"), dict):
+    if isinstance(row.get("data"), dict) and "text" not in row:
         return "label-studio"
-    if "spans" in row or ("answer" in row and "_input_hash" in row):
+    is_prodigy = row.get("answer") in _ANSWERS or not job.streaming
+    if "_input_hash" in row or ("spans" in row and is_prodigy):
         return "prodigy"
-    spans = _doccano_spans(row)
-    if spans and isinstance(spans[0], dict) and "labels" in spans[0]:
-        return "label-studio"
-    is_span = spans and (isinstance(spans[0], list) or "start_offset" in str(spans[0]))
-    return "doccano" if is_span else "jsonl"
+    first = next(iter(_doccano_spans(row)), None)
+    if isinstance(first, dict):
+        return (
+            "label-studio"
+            if "labels" in first
+            else "doccano"
+            if "start_offset" in first
+            else "jsonl"
+        )
+    return "doccano" if isinstance(first, list) and ("label" in row or "labels" in row) else "jsonl"
 
 
 def _doccano_spans(row: Record) -> list[Any]:
@@ -64,7 +77,7 @@ def _from_doccano(row: Record, job: Job) -> tuple[Record, list[Span]]:
 
 
 def _from_prodigy(row: Record, job: Job) -> tuple[Record, list[Span]] | None:
-    if row.get("answer", "accept") not in ("accept", "reject", "ignore"):
+    if row.get("answer", "accept") not in _ANSWERS:
         raise row.error(f"the answer {row['answer']!r} is not accept, reject or ignore.")
     if row.get("answer", "accept") != "accept":
         job.skipped[f"Prodigy rows with the answer {row['answer']}"] += 1
@@ -109,7 +122,9 @@ _TOOLS: dict[str, Callable[[Record, Job], tuple[Record, list[Span]] | None]] = {
 def _bare(row: Record, text: Any) -> Record:
     if not isinstance(text, str):
         raise row.error("the text must be a string.")
-    return Record.at(row.place, {"text": text, **{k: row[k] for k in ("id", "meta") if k in row}})
+    return Record.at(
+        row.place, {**{k: v for k, v in row.items() if k not in _TOOL_KEYS}, "text": text}
+    )
 
 
 def _readings(record: Record, span: Span) -> list[tuple[int, int]]:
@@ -117,8 +132,8 @@ def _readings(record: Record, span: Span) -> list[tuple[int, int]]:
     text = record["text"]
     start, end = (whole_number(record, span.get(key), key) for key in ("start", "end"))
     readings = [(start, end)]
-    if 0 <= start < end and 2 * end <= len(text[:end].encode("utf-16-le", "surrogatepass")):
-        readings = [(start, end)] * (end <= len(text)) + [from_utf16(text, start, end)]
+    if (in_units := from_utf16(text, start, end))[1] <= len(text):
+        readings = [(start, end)] * (end <= len(text)) + [in_units]
     if isinstance(span.get("text"), str):
         readings = [(a, b) for a, b in readings if text[a:b].strip() == span["text"].strip()][:1]
         if not readings:

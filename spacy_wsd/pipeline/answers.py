@@ -1,14 +1,14 @@
 """A component's answers on the Doc: spans, and distributions in the span group's `attrs`."""
 
-from bisect import bisect_left
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from spacy.tokens import Doc, Span, SpanGroup, Token
 
 from ..context.lexicon import NOT_THIS_WORD, Entry
-from .spans import SPANS_KEY, place, read_target
+from .spans import LEXICON_ATTRIBUTE, SPANS_KEY, place, read_target
 
 Answer = tuple[int, int, str, str | None, Sequence[float] | None]
 """Start, end, word, sense, and the distribution over the senses of the word's lexicon entry.
@@ -43,7 +43,7 @@ class Sense(NamedTuple):
 
 def write_answers(doc: Doc, key: str, answers: Answers, entries: Mapping[str, Entry]) -> None:
     targets, covers, found = answers
-    spans, lexicon, longest = [], {}, 1
+    spans, lexicon = [], {}
     for (start, end, word, sense, _), (first, last, offset) in zip(targets, covers, strict=True):
         if word in entries:
             lexicon[word] = tuple(entries[word])
@@ -51,22 +51,20 @@ def write_answers(doc: Doc, key: str, answers: Answers, entries: Mapping[str, En
         if sense != NOT_THIS_WORD or not found:
             span_id = place(offset, end - start)
             spans.append(Span(doc, first, last, sense or "", kb_id=word, span_id=span_id))
-            longest = max(longest, last - first)
     attrs = {
         "targets": targets,
         "covers": covers,
         "found": found,
-        "lexicon": lexicon,
-        "written": (len(spans), longest),
+        LEXICON_ATTRIBUTE: lexicon,
     }
     doc.spans[key] = SpanGroup(doc, name=key, attrs=attrs, spans=spans)
 
 
 def read_answers(doc: Doc, key: str) -> tuple[Answers, dict[str, Entry]] | None:
     attrs = doc.spans[key].attrs if key in doc.spans else {}
-    if "lexicon" not in attrs:
+    if LEXICON_ATTRIBUTE not in attrs:
         return None
-    entries = {word: Entry(*map(tuple, entry)) for word, entry in attrs["lexicon"].items()}
+    entries = {word: Entry(*map(tuple, entry)) for word, entry in attrs[LEXICON_ATTRIBUTE].items()}
     return Answers(attrs["targets"], attrs["covers"], attrs["found"]), entries
 
 
@@ -87,15 +85,18 @@ def read_senses(doc: Doc, key: str = SPANS_KEY) -> tuple[Sense, ...]:
 
 def token_sense(token: Token) -> str | None:
     group = token.doc.spans.get(SPANS_KEY)
-    if group is None:
-        return None
-    first, last = 0, len(group)
-    written, longest = group.attrs.get("written", (None, 0))
-    if written == last:  # Still as a component wrote it, so sorted: no need to read it all.
-        first = bisect_left(group, token.i - longest + 1, key=lambda span: span.start)
-        last = bisect_left(group, token.i + 1, key=lambda span: span.start)
-    holding = [span for n in range(first, last) if (span := group[n]).start <= token.i < span.end]
-    return (min(holding, key=read_target).label_ or None) if holding else None
+    number = _first_spans(group, len(group)).get(token.i) if group else None
+    return None if group is None or number is None else group[number].label_ or None
+
+
+@lru_cache(maxsize=16)
+def _first_spans(group: SpanGroup, length: int) -> dict[int, int]:
+    """Each token's first target, so that asking every token takes linear time.
+
+    A change of `length` renews it.
+    """
+    spans = sorted(enumerate(group), key=lambda pair: read_target(pair[1]), reverse=True)
+    return {i: number for number, span in spans for i in range(span.start, span.end)}
 
 
 def register_extensions() -> None:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from spacy.language import Language
 
+from ..classifiers.transformer import Transformer
 from ..errors import WsdError
 from .base import annotate, classifiers, load_base, needed_components, wsd_components
 from .batch import Batch
@@ -26,7 +27,7 @@ def assemble(trained: Language, base: str | Path | None) -> Language:
     requirements = list(nlp.meta.get("requirements", []))
     if _segmenter(nlp) == "pkuseg" and not any("pkuseg" in name for name in requirements):
         requirements.append("spacy-pkuseg")  # `spacy package` does not find these by itself.
-    if any(type(pipe.senses.classifier).__name__ == "Transformer" for pipe in classifiers(nlp)):
+    if any(isinstance(pipe.senses.classifier, Transformer) for pipe in classifiers(nlp)):
         requirements += ["torch", "transformers"]
     nlp.meta.update(
         name="wsd",

@@ -28,7 +28,9 @@ def read_docbin(path: Path, vocab: Vocab) -> Iterator[Doc]:
             raise ValueError("it unpacks to more than 2 GiB")
         yield from DocBin().from_bytes(data).get_docs(vocab)
     except (OSError, ValueError, KeyError, TypeError, zlib.error) as error:
-        raise WsdError(f"{path}: cannot be read as a DocBin ({error}).") from None
+        raise WsdError(
+            f"{path}: cannot be read as a DocBin ({error}). `spacy-wsd convert` makes one."
+        ) from None
 
 
 class CorpusReader:

@@ -15,6 +15,8 @@ TARGETS_KEY = "wsd_targets"
 # Keys in the `attrs` of a gold group that `convert` wrote.
 BASE_ATTRIBUTE = "annotated_by"
 INVENTORY_ATTRIBUTE = "inventory"
+LEXICON_ATTRIBUTE = "lexicon"
+"""In the `attrs` of a group that a component wrote."""
 
 _PLACE = re.compile(r"wsd:([0-9]{1,9}):([0-9]{1,9})")
 
@@ -65,7 +67,9 @@ def read_target(span: Span) -> Target:
 def read_gold(doc: Doc, spans_key: str = SPANS_KEY) -> dict[Target, tuple[str, ...]]:
     """The labelled targets. Several spans on one target are equally right answers."""
     gold: dict[Target, tuple[str, ...]] = {}
-    for span in doc.spans.get(spans_key if spans_key in doc.spans else SPANS_KEY, ()):
+    # What a member of an ensemble wrote under its own key is a guess.
+    is_own = spans_key in doc.spans and LEXICON_ATTRIBUTE not in doc.spans[spans_key].attrs
+    for span in doc.spans.get(spans_key if is_own else SPANS_KEY, ()):
         if span.label_:
             target = read_target(span)
             gold[target] = tuple(dict.fromkeys([*gold.get(target, ()), span.label_]))

@@ -89,13 +89,16 @@ class WordSenseDisambiguator(Saveable, TrainablePipe):  # type: ignore[misc]
         needs = self.senses.classifier.needs
         return needs & {"vectors"} if self.requirements.source == "text" else needs
 
-    def predict(self, docs: Iterable[Doc]) -> list[Answers]:
-        docs, lexicon = list(docs), self.senses.lexicon
-        if not lexicon.entries:
+    def require_trained(self) -> None:
+        if not self.senses.lexicon.entries:
             raise WsdError(
                 f"`{self.name}` is not trained. Call its `initialize` with labelled examples, "
                 "use `spacy_wsd.train`, or run `spacy-wsd train CORPUS -o MODEL`."
             )
+
+    def predict(self, docs: Iterable[Doc]) -> list[Answers]:
+        docs, lexicon = list(docs), self.senses.lexicon
+        self.require_trained()
         if not docs:
             return []
         batch = Batch(docs)

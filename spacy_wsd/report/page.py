@@ -15,6 +15,7 @@ from ..pipeline.base import classifiers
 from ..pipeline.spans import SPANS_KEY
 from .results import Results
 
+HTML_SUFFIXES = (".html", ".htm")
 ERRORS_PER_WORD = 50
 _CONTEXT_CHARACTERS = 18
 _LARGEST_MATRIX = 25

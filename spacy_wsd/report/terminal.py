@@ -8,6 +8,7 @@ from typing import Any
 
 from rich.cells import cell_len
 
+from ..context.lexicon import NOT_THIS_WORD
 from .explanation import Evidence, Explanation
 
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -48,8 +49,12 @@ def _shortened(lines: Iterable[str], most: int = _MOST_LINES) -> list[str]:
     return lines if len(lines) <= most + 1 else [*lines[:most], f"... and {len(lines) - most} more"]
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
 def left_out(skipped: Mapping[str, int]) -> list[str]:
-    return [f"Left out: {count} {reason}." for reason, count in skipped.items()]
+    return [f"Left out, {reason}: {count}" for reason, count in skipped.items()]
 
 
 def corpus_summary(summary: Mapping[str, Any], per_word: bool = True) -> Iterator[str]:
@@ -58,12 +63,15 @@ def corpus_summary(summary: Mapping[str, Any], per_word: bool = True) -> Iterato
         rows = [(w, sum(own.values()), _counts(own)) for w, own in words.items()]
         yield from _shortened(table([("word", "labels", "senses"), *rows], "<><"))
     unlabelled = f" ({summary['unlabelled']} with no sense)" if summary["unlabelled"] else ""
+    senses = sum(len(own.keys() - {NOT_THIS_WORD}) for own in words.values())
     yield (
-        f"{summary['texts']} texts, {summary['targets']} targets{unlabelled}, {len(words)} words, "
-        f"{sum(map(len, words.values()))} senses."
+        f"{counted(summary['texts'], 'text')}, {counted(summary['targets'], 'target')}"
+        f"{unlabelled}, {counted(len(words), 'word')}, {counted(senses, 'sense')}."
     )
     if rare := [f"{word} {sense} ({count})" for word, sense, count in summary["rare"]]:
         yield f"Senses with few examples, perhaps typos: {', '.join(_shortened(rare, 20))}."
+    if forms := [f"{form} for {word}" for word, form in summary["forms"]]:
+        yield f"Targets spelt unlike their word: {', '.join(_shortened(forms, 20))}."
     yield from _shortened((f"Conflicting labels: {line}." for line in summary["conflicts"]), 20)
     yield from left_out(summary["skipped"])
 
@@ -99,7 +107,7 @@ def evaluation(metrics: Mapping[str, Any]) -> Iterator[str]:
         for word, own in metrics["per_word"].items()
     ]
     yield from table([("word", "targets", *systems), *rows])
-    yield f"\n{metrics['instances']} targets of {len(rows)} words, given:"
+    yield f"\n{counted(metrics['instances'], 'target')} of {counted(len(rows), 'word')}, given:"
     yield from scores(metrics)
     if metrics["ece"] is not None:
         yield f"Expected calibration error: {metrics['ece']:.3f}"
@@ -110,6 +118,8 @@ def evaluation(metrics: Mapping[str, Any]) -> Iterator[str]:
         yield f"Finding against gold tokens: precision {precision}, recall {recall}, F {f}"
     if seen := metrics["seen_in_training"]:
         yield f"{seen} of these targets are in sentences of the training corpus."
+    if unknown := metrics["unknown_senses"]:
+        yield f"{unknown} of these targets have a sense that the model does not know."
     yield from left_out(metrics["skipped"])
 
 

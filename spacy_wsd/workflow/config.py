@@ -50,7 +50,7 @@ def load_config(
         raise WsdError(f'{path}: has no component with factory = "wsd" in its pipeline.')
     config["nlp"]["pipeline"] = names
     config["components"] = {name: components[name] for name in names}
-    config["paths"]["base"] = own.get("paths", {}).get("base") or NO_BASE
+    config["paths"]["base"] = str(own.get("paths", {}).get("base") or NO_BASE)
     for dotted, value in (overrides or {}).items():
         _override(config, dotted, value)
     return config
@@ -105,5 +105,7 @@ def make_pipeline(config: Config, vocab: Vocab) -> Language:
         except WsdError as error:
             raise WsdError(f"[components.{name}]: {error}") from None
         except (ValueError, TypeError) as error:
-            raise WsdError(f"[components.{name}] is not valid. {str(error).strip()}") from None
+            # The message ends with the whole config, as a dict.
+            cause = str(error).partition("{'")[0].strip()
+            raise WsdError(f"[components.{name}] is not valid. {cause}") from None
     return nlp

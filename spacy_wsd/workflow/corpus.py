@@ -2,22 +2,20 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from ..context.contexts import Contexts
-from ..context.fold import FoldedText, fold_word
+from ..context.fold import fold_word
 from ..context.lexicon import NOT_THIS_WORD, Inventory, merge_spellings
 from ..errors import WsdError
 from ..formats.files import read_file, with_key
-from ..formats.inventory import read_inventory
+from ..formats.inventory import check_labels, read_inventory
 from ..formats.records import Job, Options, Record, checked, senses_of
-from ..pipeline.batch import to_places
 from ..pipeline.spans import INVENTORY_ATTRIBUTE, gold_attrs
+from .conflicts import settle_conflicts
 
 Row = str | Mapping[str, Any]
 Source = str | Path | Mapping[str, Any] | Iterable[str | Path | Mapping[str, Any]]
@@ -43,7 +41,9 @@ class Corpus:
                 if not senses_of(target):
                     skipped["targets with no sense"] += 1
                 elif "probs" in target and not accept_guesses:
-                    skipped["guesses (targets with `probs`; see --accept-guesses)"] += 1
+                    skipped[
+                        "guesses (targets with `probs`; remove those, or give --accept-guesses)"
+                    ] += 1
                 else:
                     targets.append({k: v for k, v in target.items() if k not in ("probs", "score")})
             if targets:
@@ -79,6 +79,14 @@ class Corpus:
                 for sense, count in senses.items()
                 if count < FEW_EXAMPLES and sense != NOT_THIS_WORD
             ],
+            "forms": sorted(
+                {
+                    (word, record["text"][start:end])
+                    for record in self.records
+                    for start, end, word in map(record.locate, record.targets)
+                    if fold_word(word) != fold_word(record["text"][start:end])
+                }
+            ),
             "conflicts": self.conflicts,
             "skipped": dict(self.skipped),
         }
@@ -115,74 +123,12 @@ def read_corpus(
     if inventory:
         corpus.inventory, examples = read_inventory(Path(inventory), job)
         files.insert(0, examples)
-    corpus.records = list(_settle_conflicts(files, corpus))
+    corpus.records, corpus.conflicts, overruled = settle_conflicts(files)
+    corpus.skipped += Counter({"labels that a later file overruled": overruled})
     if inventory:
-        _check_labels(corpus.records, corpus.inventory)
+        check_labels(corpus.records, corpus.inventory)
     return corpus
 
 
 def _is_path(item: Any) -> bool:
     return isinstance(item, str | os.PathLike)
-
-
-def _settle_conflicts(files: Sequence[list[Record]], corpus: Corpus) -> Iterator[Record]:
-    """Between files the later label wins. Within a file both stay, and both are reported."""
-    records = [(number, record) for number, file in enumerate(files) for record in file]
-    labels = defaultdict(list)
-    for at in range(0, len(records), 1000):
-        some = records[at : at + 1000]
-        text = FoldedText([record["text"] for _, record in some])
-        places = to_places([list(map(record.locate, record.targets)) for _, record in some])
-        contexts = Contexts(text, *text.locate(*places.T))
-        digests = zip(
-            text.digests()[places[:, 0]].tolist(), contexts.place_digests().tolist(), strict=True
-        )
-        targets = ((number, record, target) for number, record in some for target in record.targets)
-        for digest, (number, record, target) in zip(digests, targets, strict=True):
-            if senses_of(target) and "probs" not in target:
-                labels[digest].append((number, record, target))
-
-    overruled = set()
-    for copies in labels.values():
-        last_file, last_record, last = copies[-1]
-        winners = {frozenset(senses_of(own)) for number, _, own in copies if number == last_file}
-        for number, record, target in copies:
-            if set(senses_of(target)) == set(senses_of(last)) or record is last_record:
-                continue
-            loses = number < last_file and frozenset(senses_of(target)) not in winners
-            overruled |= {id(target)} if loses else set()
-            corpus.conflicts.append(
-                f"{record.locate(target).word} is {'|'.join(senses_of(target))} at {record.place} "
-                f"and {'|'.join(senses_of(last))} at {last_record.place}"
-                + (", which wins" if loses else "; both are kept")
-            )
-    if overruled:
-        corpus.skipped["labels that a later file overruled"] += len(overruled)
-    for _, record in records:
-        kept = [target for target in record.targets if id(target) not in overruled]
-        if len(kept) == len(record.targets):
-            yield record
-        elif kept:
-            yield record.with_targets(kept)
-
-
-def _check_labels(records: Iterable[Record], inventory: Inventory) -> None:
-    folded = {fold_word(word): senses for word, senses in inventory.items()}
-    for record in records:
-        for target in record.targets:
-            word = record.locate(target).word
-            senses = inventory.get(word) or folded.get(fold_word(word))
-            for sense in senses_of(target):
-                if senses is None:
-                    raise record.error(
-                        f"the word {word} is not in the inventory. {_hint(word, inventory)}"
-                    )
-                if sense not in senses and sense != NOT_THIS_WORD:
-                    raise record.error(
-                        f"the sense {sense!r} of {word} is not in the inventory. "
-                        + _hint(sense, senses)
-                    )
-
-
-def _hint(name: str, known: Iterable[str]) -> str:
-    return f"The nearest is {get_close_matches(name, list(known), 1, 0)[0]!r}."

@@ -1,6 +1,5 @@
 """From records to the Docs that a model is trained on or asked about."""
 
-from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from spacy.language import Language
@@ -12,27 +11,14 @@ from ..formats.records import Record
 from ..pipeline.base import GOLD_BASE, NO_BASE, annotate, needed_components
 from ..pipeline.spans import BASE_ATTRIBUTE, INVENTORY_ATTRIBUTE, gold_attrs
 from ..progress import track
+from .contexts import chunks
 from .corpus import Corpus
-
-_CHUNK_CHARACTERS, _CHUNK_ROWS = 20_000, 1000
 
 
 def base_name(base: str | Path | None, gold_tokens: bool) -> str | None:
     if gold_tokens and base not in (None, NO_BASE):
         raise WsdError("Give --base or --gold-tokens, not both.")
     return GOLD_BASE if gold_tokens else str(base) if base else None
-
-
-def chunks(records: Iterator[Record] | Sequence[Record]) -> Iterator[list[Record]]:
-    chunk, size = [], 0
-    for record in records:
-        chunk.append(record)
-        size += len(record["text"])
-        if size >= _CHUNK_CHARACTERS or len(chunk) >= _CHUNK_ROWS:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
 
 
 def gold_docs(corpus: Corpus, nlp: Language, base: str, entities: bool = True) -> list[Doc]:

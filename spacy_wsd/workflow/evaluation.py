@@ -7,18 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from ..atomic import refuse_to_overwrite, replacing
-from ..context.contexts import Contexts
-from ..context.fold import FoldedText
 from ..context.lexicon import NOT_THIS_WORD
 from ..formats.records import Options, Record, senses_of, token_ranges
 from ..metrics import Outcome
 from ..pipeline.answers import read_senses
-from ..pipeline.batch import to_places
 from ..progress import track
-from ..report.page import write_report
+from ..report.page import HTML_SUFFIXES, write_report
 from ..report.results import Case, Results
+from .contexts import chunks, contexts_of, find_in
 from .corpus import Source, listed, read_corpus
-from .docs import chunks
 from .models import Model
 from .tagging import Tagger
 
@@ -34,14 +31,15 @@ def evaluate(
 ) -> dict[str, Any]:
     """The metrics, which are also written to `output` as JSON and to `report` as a page."""
     corpus = listed(corpus)
-    for path in output, report:
-        refuse_to_overwrite(path, [*corpus, options.get("key")])
+    refuse_to_overwrite(output, corpus, only=(".json",))
+    refuse_to_overwrite(report, corpus, only=HTML_SUFFIXES)
     tagger = Tagger(model)
     gold = read_corpus(corpus, Options(**options)).gold(accept_guesses)
     results = _answer(tagger, gold.records)
     results.extras = {
         "finding": _score_finding(tagger, gold.records),
         "seen_in_training": _count_seen(tagger, gold.records),
+        "unknown_senses": _count_unknown_senses(tagger, results.outcomes),
         "skipped": dict(gold.skipped),
     }
     metrics = results.metrics()
@@ -83,13 +81,15 @@ def _gold(record: Record) -> dict[Any, tuple[str, ...]]:
 
 
 def _count_seen(tagger: Tagger, records: Sequence[Record]) -> int:
-    count = 0
-    for chunk in chunks(records):
-        text = FoldedText([record["text"] for record in chunk])
-        places = to_places([list(_gold(record)) for record in chunk])
-        digests = Contexts(text, *text.locate(*places.T)).digests().tolist()
-        count += sum(digest in tagger.senses.sentences for digest in digests)
-    return count
+    digests = (own for chunk in chunks(records) for own in contexts_of(chunk).digests().tolist())
+    return sum(digest in tagger.senses.sentences for digest in digests)
+
+
+def _count_unknown_senses(tagger: Tagger, outcomes: Sequence[Outcome]) -> int:
+    entries = tagger.senses.lexicon.entries
+    return sum(
+        o.word in entries and set(o.gold).isdisjoint(entries[o.word].senses) for o in outcomes
+    )
 
 
 def _score_finding(tagger: Tagger, records: Sequence[Record]) -> dict[str, Any]:
@@ -125,22 +125,13 @@ def _has_tokens(record: Record) -> bool:
 
 
 def _find(tagger: Tagger, records: Sequence[Record]) -> set[tuple[int, int, int]]:
-    found, first = set(), 0
-    can_drop = any(
-        NOT_THIS_WORD in entry.senses for entry in tagger.senses.lexicon.entries.values()
-    )
+    """The classifier has a say only if it has learnt to drop false finds."""
+    found = []
+    can_drop = any(NOT_THIS_WORD in own.senses for own in tagger.senses.lexicon.entries.values())
     for chunk in chunks(records):
         if can_drop:
-            raw = [
-                Record.at(r.place, {k: v for k, v in r.items() if k != "targets"}) for r in chunk
-            ]
-            rows = enumerate(tagger.tag(raw), first)
-            found |= {(n, t["start"], t["end"]) for n, row in rows for t in row.targets}
+            raw = [Record.at(r.place, {k: r[k] for k in r.keys() - {"targets"}}) for r in chunk]
+            found += [[(t["start"], t["end"]) for t in row.targets] for row in tagger.tag(raw)]
         else:
-            text = FoldedText([record["text"] for record in chunk])
-            numbers, starts, ends = text.trace(*tagger.senses.finder.find(text))
-            found |= set(
-                zip((numbers + first).tolist(), starts.tolist(), ends.tolist(), strict=True)
-            )
-        first += len(chunk)
-    return found
+            found += find_in(tagger.senses.finder, [record["text"] for record in chunk])
+    return {(n, start, end) for n, own in enumerate(found) for start, end in own}

@@ -1,34 +1,37 @@
 """`suggest`: the occurrences most worth labelling."""
 
+import heapq
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import zip_longest
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..atomic import refuse_to_overwrite
-from ..context.contexts import Contexts
 from ..context.finder import Finder
-from ..context.fold import FoldedText, fold_word
+from ..context.fold import fold_word
 from ..context.lexicon import Inventory, Lexicon
 from ..context.templates import Templates
 from ..errors import WsdError
-from ..formats.files import check_output, extension, read_file, write_file
+from ..formats.files import extension, read_file, write_file
 from ..formats.inventory import read_inventory
 from ..formats.records import Job, Options, Record
 from ..formats.source import read_lines
 from ..formats.tables import CONTEXT_CHARACTERS
-from ..pipeline.batch import to_places
+from ..model import SenseModel
 from ..progress import track
+from .contexts import chunks, contexts_of, find_in
 from .corpus import Row
-from .docs import chunks
-from .labelling import blank_for_labelling
+from .labelling import blank_for_labelling, check_sheet
 from .models import Model
 from .tag_files import files_below
 from .tagging import Tagger, as_records
+
+MAX_ROWS = 5000
 
 _POOL_PER_WORD = 500  # So memory stays flat, however much text there is.
 _LIKENESS = ("C-1", "C+1", "C[-3,3]", "C[-20,20]", "P-1P0", "P0P+1", "P-1", "P+1", "N[-3,3]", "V+1")
@@ -43,45 +46,43 @@ class _Candidate(NamedTuple):
 
 def suggest(
     model: Model | None,
-    texts: Path | Iterable[Row | Path],
+    texts: str | Path | Iterable[Row | Path],
     output: str | Path | None = None,
     *,
     words: str | Path | Sequence[str] | None = None,
     limit: int = 100,
     **options: Any,
 ) -> list[dict]:
-    """Rows to label, spread over the words. `texts` are texts, rows, or Paths of files and folders.
+    """Rows to label, spread over the words. `texts` is a path, or a list of texts, rows and Paths.
 
     With a model they are typical of what it is unsure about. With `words` instead (a list, or a
     file with a word a line, or an inventory) they are as varied as can be.
     """
+    if not 1 <= limit <= MAX_ROWS:
+        raise WsdError(f"The limit must be from 1 to {MAX_ROWS:,} rows.")
     if (model is None) == (words is None):
         raise WsdError("Give either a model or a word list.")
-    texts = [texts] if isinstance(texts, str | Path) else list(texts)
+    texts = [Path(texts)] if isinstance(texts, str | Path) else list(texts)
     if output:
-        check_output(Path(output))
+        check_sheet(Path(output))
         refuse_to_overwrite(output, [words, *(text for text in texts if isinstance(text, Path))])
     job = Job(Options(**options), streaming=True)
     tagger = None if model is None else Tagger(model)
     lexicon = tagger.senses.lexicon if tagger else _word_list(words or [])
     finder = Finder(lexicon.folded)
     pools: dict[str, dict[int, _Candidate]] = defaultdict(dict)
+    pool_size = max(_POOL_PER_WORD, limit // len(lexicon.spellings))
     for chunk in chunks(track(_read(texts, job), "Reading texts")):
-        chunk = tagger.tag(chunk) if tagger else _find(chunk, finder, lexicon)
-        for word, candidate in _candidates(
-            chunk, lexicon, tagger.senses.sentences if tagger else set()
-        ):
-            pool = pools[word]
-            pool.setdefault(candidate.digest, candidate)
-            if len(pool) >= 2 * max(_POOL_PER_WORD, limit // len(lexicon.spellings)):
-                pools[word] = dict(sorted(pool.items())[: len(pool) // 2])  # A fair sample.
-    rankings = [_rank(list(pool.values()), limit) for _, pool in sorted(pools.items())]
+        chunk = tagger.tag(chunk) if tagger else _find(chunk, finder)
+        for word, candidate in _candidates(chunk, lexicon, tagger.senses if tagger else None):
+            pools[word].setdefault(candidate.digest, candidate)
+            if len(pools[word]) >= 2 * pool_size:
+                pools[word] = dict(sorted(pools[word].items())[:pool_size])  # A fair sample.
+    sizes = np.array([len(pool) for pool in pools.values()])
+    share = bisect_left(range(limit), limit, key=lambda own: np.minimum(sizes, own).sum())
+    rankings = [_rank(list(pool.values()), share) for _, pool in sorted(pools.items())]
     rounds = (sorted(filter(None, own), key=lambda c: -c.doubt) for own in zip_longest(*rankings))
-    chosen: list[Record] = []
-    for candidates in rounds:
-        chosen += [candidate.record for candidate in candidates[: limit - len(chosen)]]
-        if len(chosen) >= limit:
-            break
+    chosen = [candidate.record for candidate in islice(chain.from_iterable(rounds), limit)]
     if not chosen:
         raise WsdError("The texts hold no occurrence of the words that is not labelled already.")
     chosen.sort(key=lambda record: record.targets[0]["word"])
@@ -114,35 +115,34 @@ def _word_list(words: str | Path | Sequence[str]) -> Lexicon:
     return lexicon
 
 
-def _find(records: Sequence[Record], finder: Finder, lexicon: Lexicon) -> list[Record]:
-    text = FoldedText([record["text"] for record in records])
-    found = defaultdict(list)
-    for n, start, end in zip(*(a.tolist() for a in text.trace(*finder.find(text))), strict=True):
-        found[n].append({"start": start, "end": end})
-    return [r if "targets" in r else r.with_targets(found[n]) for n, r in enumerate(records)]
+def _find(records: Sequence[Record], finder: Finder) -> list[Record]:
+    found = find_in(finder, [record["text"] for record in records])
+    return [
+        record
+        if "targets" in record
+        else record.with_targets([{"start": a, "end": b} for a, b in own])
+        for record, own in zip(records, found, strict=True)
+    ]
 
 
 def _candidates(
-    records: Sequence[Record], lexicon: Lexicon, labelled: set[int]
+    records: Sequence[Record], lexicon: Lexicon, model: SenseModel | None
 ) -> Iterator[tuple[str, _Candidate]]:
-    places = to_places([list(map(record.locate, record.targets)) for record in records])
-    if not len(places):
+    targets = [(record, target) for record in records for target in record.targets]
+    if not targets:
         return
-    text, templates = FoldedText([record["text"] for record in records]), Templates(_LIKENESS)
-    contexts = Contexts(text, *text.locate(*places.T))
+    contexts, templates = contexts_of(records), Templates(_LIKENESS)
     features = templates.without_repeats(templates.features(contexts))
-    sentences, digests = contexts.digests().tolist(), contexts.place_digests().tolist()
-    for n, (record, target) in enumerate((r, t) for r in records for t in r.targets):
+    digests = contexts.place_digests().tolist()
+    for n, (record, target) in enumerate(targets):
         start, end, spelling = record.locate(target)
         word = lexicon.resolve(spelling)
-        if word and sentences[n] not in labelled:
+        if word and not (model and digests[n] in model.places):
             first = max(start - CONTEXT_CHARACTERS, 0)
             own = {"start": start - first, "end": end - first, "word": word}
-            guess, score = (target["sense"], target["score"]) if labelled else (None, None)
-            row = {
-                "text": record["text"][first : end + CONTEXT_CHARACTERS],
-                "targets": [blank_for_labelling(own, lexicon, guess, score)],
-            }
+            guess, score = (target["sense"], target["score"]) if model else (None, None)
+            text = record["text"][first : end + CONTEXT_CHARACTERS]
+            row = {"text": text, "targets": [blank_for_labelling(own, lexicon, guess, score)]}
             # Even a sure answer keeps some doubt: the word may have a sense that the model lacks.
             doubt = 1.05 - (score or 0)
             yield (
@@ -151,7 +151,7 @@ def _candidates(
             )
 
 
-def _rank(candidates: list[_Candidate], limit: int) -> Iterator[_Candidate]:
+def _rank(candidates: list[_Candidate], count: int) -> list[_Candidate]:
     """Each next one best stands for the doubtful occurrences that no earlier one resembles."""
     from scipy.sparse import csr_array
 
@@ -165,10 +165,16 @@ def _rank(candidates: list[_Candidate], limit: int) -> Iterator[_Candidate]:
     likeness = (vectors @ vectors.T).toarray()
     doubts = np.array([candidate.doubt for candidate in candidates], np.float32)
     covered = np.zeros(len(candidates), np.float32)
-    order: list[int] = []
-    for _ in range(min(limit, len(candidates))):
-        gains = np.maximum(likeness - covered, 0) @ doubts
-        gains[order] = -1
-        order.append(int(gains.argmax()))
-        covered = np.maximum(covered, likeness[order[-1]])
-    return (candidates[n] for n in order)
+    # A gain can only fall, so an old one is a bound, and few need working out again.
+    heap = [(-gain, n) for n, gain in enumerate((likeness @ doubts).tolist())]
+    heapq.heapify(heap)
+    chosen: list[_Candidate] = []
+    while heap and len(chosen) < count:
+        _, n = heapq.heappop(heap)
+        loss = -float(np.maximum(likeness[n] - covered, 0) @ doubts)
+        if heap and loss > heap[0][0]:
+            heapq.heappush(heap, (loss, n))
+        else:
+            chosen.append(candidates[n])
+            covered = np.maximum(covered, likeness[n])
+    return chosen

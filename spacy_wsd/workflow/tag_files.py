@@ -16,12 +16,12 @@ from typing import Any
 
 from ..atomic import refuse_to_overwrite, remove_drafts, replacing
 from ..errors import WsdError
-from ..formats.files import check_output, read_files, write_file
+from ..formats.files import OUTPUTS, check_output, extension, read_files, write_file
 from ..formats.jsonl import write_jsonl
 from ..formats.records import GUESS_KEYS, Job, Options, Record
 from ..pipeline.wsd import check_threshold
 from ..progress import track
-from .docs import chunks
+from .contexts import chunks
 from .models import model_folder
 from .workers import ModelSpec, digest, map_in_order, process_pool, tag_chunk
 
@@ -178,8 +178,8 @@ def files_below(folder: Path, but_not: Path | None = None) -> list[Path]:
 def _folder_jobs(
     spec: ModelSpec, options: Options, source: Path, output: Path, to: str
 ) -> list[FileJob]:
-    if output.exists() and not output.is_dir():
-        raise WsdError(f"{output}: the input is a folder, so the output must be one too.")
+    if not output.is_dir() and (output.exists() or extension(output) in OUTPUTS):
+        raise WsdError(f"{output}: the input is a folder, so the output must be one too. See --to.")
     if source.resolve().is_relative_to(output.resolve()):
         raise WsdError(f"{output}: holds the input folder. Write to a folder of its own.")
     names = [path.relative_to(source) for path in files_below(source, output.resolve())]

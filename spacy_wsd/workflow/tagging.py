@@ -1,13 +1,13 @@
 """Rows in, rows out."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
-import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..context.fold import FoldedText
+from ..errors import WsdError
 from ..formats.conll import Sentence
 from ..formats.docbin import gold_token_doc
 from ..formats.records import GUESS_KEYS, Record
@@ -15,8 +15,8 @@ from ..pipeline.answers import Sense, read_senses
 from ..pipeline.base import annotate, classifiers, needed_components, plain_doc, wsd_components
 from ..pipeline.spans import give_targets
 from ..pipeline.wsd import check_threshold
+from .contexts import chunks, find_in
 from .corpus import Row, as_record
-from .docs import chunks
 from .models import Model, load_model
 
 
@@ -30,6 +30,7 @@ class Tagger:
         self.components = wsd_components(self.nlp)
         self.spans_key = self.components[-1].spans_key
         members = classifiers(self.nlp)
+        members[0].require_trained()
         self.senses = members[0].senses  # The first member finds the targets.
         self._needs = {need for member in members for need in member.needs}
         self._reads_gold = any(
@@ -75,12 +76,10 @@ class Tagger:
         return record.with_targets([{"start": start, "end": end} for start, end in ranges])
 
     def _may_have_targets(self, records: Sequence[Record]) -> list[int]:
-        text = FoldedText(["" if "targets" in record else record["text"] for record in records])
-        spelt = set(np.unique(text.trace(*self.senses.finder.find(text))[0]).tolist())
+        texts = ["" if "targets" in record else record["text"] for record in records]
+        pairs = enumerate(zip(records, find_in(self.senses.finder, texts), strict=True))
         return [
-            n
-            for n, record in enumerate(records)
-            if record.targets or n in spelt or self._is_raw(record)
+            n for n, (record, found) in pairs if found or record.targets or self._is_raw(record)
         ]
 
     def _is_raw(self, record: Record) -> bool:
@@ -113,6 +112,8 @@ class Tagger:
 
 
 def as_records(rows: Row | Iterable[Row]) -> Iterator[Record]:
+    if isinstance(rows, Path):
+        raise WsdError(f"`tag` takes texts and rows. For the file {rows}, use `tag_files`.")
     rows = [rows] if isinstance(rows, str | Mapping) else rows
     return (as_record(row, number) for number, row in enumerate(rows, 1))
 

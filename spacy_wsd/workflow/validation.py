@@ -9,7 +9,7 @@ import numpy as np
 from ..atomic import refuse_to_overwrite
 from ..classifiers.baseline import MostFrequentSense
 from ..folds import as_it_is, cross_validate
-from ..formats.files import check_output, write_file
+from ..formats.files import write_file
 from ..formats.records import Job, Record
 from ..instances import WordData
 from ..metrics import Outcome
@@ -18,8 +18,8 @@ from ..pipeline.ensemble import Ensemble
 from ..pipeline.spans import read_gold
 from ..report.results import Case, Results
 from .corpus import Source, listed
-from .labelling import blank_for_labelling
-from .training import Fitted, fit
+from .fitting import Fitted, fit
+from .labelling import blank_for_labelling, check_sheet
 
 HeldOut = Mapping[str, tuple[WordData, np.ndarray]]
 
@@ -29,13 +29,12 @@ def cross_validated(fitted: Fitted) -> Results:
     cases, golds = _cases(fitted)
     *members, final = wsd_components(fitted.components)
 
-    def outcomes(held_out: HeldOut) -> list[Outcome]:
-        return [
-            Outcome(
-                word, gold, *(max(probs.items(), key=lambda p: p[1]) if probs else (None, None))
-            )
-            for gold, (word, probs) in zip(golds, _per_instance(held_out), strict=True)
-        ]
+    def outcomes(held_out: HeldOut, threshold: float | None = None) -> list[Outcome]:
+        results = []
+        for gold, (word, probs) in zip(golds, _per_instance(held_out), strict=True):
+            guess, score = max(probs.items(), key=lambda pair: pair[1], default=(None, 0.0))
+            results.append(Outcome(word, gold, guess if score >= (threshold or 0) else None, score))
+        return results
 
     held_out = _held_out(fitted, final)
     tasks = [data.task for data, _ in held_out.values()]
@@ -43,8 +42,10 @@ def cross_validated(fitted: Fitted) -> Results:
     baseline = {
         w: (data, own) for (w, (data, _)), own in zip(held_out.items(), shares, strict=True)
     }
-    others = {member.name: outcomes(_held_out(fitted, member)) for member in members}
-    return Results(cases, outcomes(held_out), outcomes(baseline), others)
+    others = {
+        member.name: outcomes(_held_out(fitted, member), member.threshold) for member in members
+    }
+    return Results(cases, outcomes(held_out, final.threshold), outcomes(baseline), others)
 
 
 def audit(
@@ -57,7 +58,7 @@ def audit(
     """
     corpus = listed(corpus)
     if output:
-        check_output(Path(output))
+        check_sheet(Path(output))
         refuse_to_overwrite(output, [*corpus, settings.get("inventory"), settings.get("key")])
     fitted = fit(corpus, **settings)
     held_out = _held_out(fitted, wsd_components(fitted.components)[-1])

@@ -55,12 +55,13 @@ def tag_chunk(spec: ModelSpec, records: list[Record]) -> list[Record]:
 def process_pool(size: int) -> Iterator[ProcessPoolExecutor]:
     # Spawned, since a fork would copy the progress bar's thread and torch's in mid-step.
     pool = ProcessPoolExecutor(size, multiprocessing.get_context("spawn"), _start_worker)
+    callers = set(multiprocessing.active_children())
     try:
         yield pool
     except BrokenProcessPool:
         raise WsdError("A worker process died, perhaps for lack of memory. Run again.") from None
     except BaseException:
-        for process in multiprocessing.active_children():
+        for process in set(multiprocessing.active_children()) - callers:
             process.terminate()
         raise
     finally:
