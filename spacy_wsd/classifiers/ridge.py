@@ -8,6 +8,8 @@ import numpy as np
 from ..errors import WsdError
 from .base import Classifier, Params, Task
 
+_ENOUGH_EXAMPLES = 10  # Beyond this, a sense's size is left to speak as its prior.
+
 
 @dataclass
 class RidgeClassifier(Classifier):
@@ -18,7 +20,7 @@ class RidgeClassifier(Classifier):
     """
 
     l2: float | None = None  # None: chosen by cross-validation.
-    balance: float = 0.3
+    balance: float = 0.7
     usual_scale: ClassVar[float] = 6.0
 
     def __post_init__(self) -> None:
@@ -30,7 +32,7 @@ class RidgeClassifier(Classifier):
 
     def fit_word(self, task: Task) -> Params:
         centre = task.features.mean(axis=0, dtype=np.float32)
-        importance = task.counts()[task.labels] ** -float(self.balance)
+        importance = np.minimum(task.counts(), _ENOUGH_EXAMPLES)[task.labels] ** -float(self.balance)
         importance /= importance.mean()
         gold = np.eye(task.n_senses)[task.labels]
         bias = importance @ gold / len(task)

@@ -1,6 +1,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -24,6 +24,7 @@ class Transformer(RidgeClassifier):
     window: int = 24  # The encoder sees at least this many characters on each side.
     precision: str = "auto"
     encoder: "Encoder | None" = field(default=None, compare=False, repr=False)
+    usual_scale: ClassVar[float] = 12.0
 
     def __post_init__(self) -> None:
         super().__post_init__()
