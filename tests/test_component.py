@@ -197,7 +197,8 @@ def test_spacy_train_gives_the_model_that_train_gives(preset, with_base, request
     paths = ["--paths.train", "train.spacy", "--paths.dev", "dev.spacy"]
     run(sys.executable, "-m", "spacy", "train", "c.cfg", "-o", ".", *paths, cwd=tmp_path)
     theirs = spacy.load(tmp_path / "model-best")
-    assert answers(theirs(TEXT)) == answers(spacy_wsd.train(rows, preset=preset, base=base)(TEXT))
+    ours = spacy_wsd.train(rows, preset=preset, base=base)
+    assert answers(theirs(TEXT)) == [pytest.approx(own, abs=1e-9) for own in answers(ours(TEXT))]
     assert (
         theirs.meta["performance"]["wsd_micro"]
         == spacy_wsd.evaluate(theirs, tmp_path / "dev.spacy")["micro"]

@@ -5,6 +5,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -180,6 +181,7 @@ def write_xlsx(file: IO[bytes], rows: Iterable[Sequence[Any]], widths: Mapping[s
     rows = iter(rows)
     header = next(rows)
     with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
+        book.set_properties({"created": datetime(2000, 1, 1)})  # So that runs compare equal.
         sheet = book.add_worksheet("targets")
         text = book.add_format({"num_format": "@"})
         styles = {
