@@ -159,7 +159,8 @@ class SenseModel:
             ],
         }
 
-    def from_dict(self, data: Mapping[str, Any], files: Mapping[str, bytes]) -> None:
+    def from_dict(self, data: Mapping[str, Any]) -> None:
+        """The classifier's large files, if it has any, are for the caller to give it."""
         kind = type(self.configured)
         if data["classifier"] != kind.__name__:
             raise WsdError(
@@ -168,7 +169,6 @@ class SenseModel:
             )
         self.reset()
         self.classifier = self.unselected = kind(**data["settings"])
-        self.classifier.from_files(files)
         self.choice, self.scale = Choice(steps=list(data["steps"])), data["scale"]
         self.lexicon = self._loaded = Lexicon.from_dict(data["lexicon"])
         self._loaded_finder = data["finder"]

@@ -21,7 +21,7 @@ def assemble(trained: Language, base: str | Path | None) -> Language:
             trained.get_pipe_config(pipe.name),
         )
         nlp.add_pipe(factory, pipe.name, config={k: v for k, v in config.items() if k != "factory"})
-        nlp.get_pipe(pipe.name).set_state(*pipe.get_state())  # type: ignore[attr-defined]
+        nlp.get_pipe(pipe.name).copy_from(pipe)  # type: ignore[attr-defined]
     for pipe in classifiers(nlp):
         pipe.requirements.note_tagger(nlp)
     requirements = list(nlp.meta.get("requirements", []))

@@ -150,6 +150,9 @@ class Ensemble(Saveable, Pipe):  # type: ignore[misc]
     def set_state(self, state: Mapping[str, Any], files: Mapping[str, bytes]) -> None:
         self.weights = dict(state["weights"])
 
+    def copy_from(self, other: "Ensemble") -> None:
+        self.weights = dict(other.weights)
+
 
 def _stack(answers: Sequence[Answer], n_senses: int) -> list[Sequence[float]]:
     """Members that abstain are left out, unless all do."""

@@ -57,5 +57,8 @@ class Saveable:
                 f"`{self.name}` was saved in format {version}, and this release of spacy_wsd reads "
                 f"up to {FORMAT_VERSION}. Upgrade spacy_wsd."
             )
-        self.set_state(state, files)
+        try:
+            self.set_state(state, files)
+        except KeyError as error:
+            raise WsdError(f"The saved `{self.name}` is incomplete: it lacks {error}.") from None
         return self

@@ -1,5 +1,5 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import islice
 from typing import Any
 
@@ -250,7 +250,14 @@ class WordSenseDisambiguator(Saveable, TrainablePipe):  # type: ignore[misc]
     def set_state(self, state: Mapping[str, Any], files: Mapping[str, bytes]) -> None:
         if "model" in state:
             self.requirements = Requirements(**state["requirements"])
-            self.model.attrs["senses"].from_dict(state["model"], files)
+            self.senses.from_dict(state["model"])
+            self.senses.classifier.from_files(files)
+
+    def copy_from(self, other: "WordSenseDisambiguator") -> None:
+        """As saving and loading would, but sharing the classifier, which may hold an encoder."""
+        self.requirements = replace(other.requirements)
+        self.senses.from_dict(other.senses.to_dict())
+        self.senses.classifier = self.senses.unselected = other.senses.classifier
 
 
 def check_threshold(threshold: float | None) -> None:
