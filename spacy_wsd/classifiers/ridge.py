@@ -32,7 +32,8 @@ class RidgeClassifier(Classifier):
 
     def fit_word(self, task: Task) -> Params:
         centre = task.features.mean(axis=0, dtype=np.float32)
-        importance = np.minimum(task.counts(), _ENOUGH_EXAMPLES)[task.labels] ** -float(self.balance)
+        sizes = np.minimum(task.counts(), _ENOUGH_EXAMPLES)
+        importance = sizes[task.labels] ** -float(self.balance)
         importance /= importance.mean()
         gold = np.eye(task.n_senses)[task.labels]
         bias = importance @ gold / len(task)
