@@ -332,6 +332,13 @@ def test_offsets_that_just_miss_the_word(start, end):
         )
 
 
+def test_a_numbered_homograph_before_its_own_number_is_no_miss():
+    rows = [
+        {"text": "又行2公里", "targets": [{"start": 1, "end": 2, "word": "行2", "sense": "go"}]}
+    ]
+    assert [own[1:] for own in essence(rows)] == [(1, 2, "行2", "go")]
+
+
 def test_another_form_of_a_word_is_reported_and_found(tmp_path):
     rows = [
         {

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from string import digits
 from typing import Any
 
 from ..context.fold import find_word, fold_word, visible_range
@@ -136,8 +137,8 @@ def _check_offsets(record: Record, target: Mapping[str, Any]) -> None:
     surface, quoted = text[start:end], target.get("text")
     if isinstance(quoted, str) and quoted.strip() not in ("", surface):
         word, is_wrong = quoted, True
-    elif word == surface or fold_word(word) == fold_word(surface):
-        return
+    elif word == surface or fold_word(surface) in (fold_word(word), fold_word(word).rstrip(digits)):
+        return  # Dictionaries number homographs: 行2 names 行, even in 行2公里.
     elif word in surface:  # 孩子们 may be a form of 孩子, but 孩子。 is not.
         is_wrong = not surface.isascii() and not surface.isalnum()
     else:
