@@ -15,7 +15,7 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 from spacy.util import fix_random_seed, minibatch
 
-from spacy_wsd.context.templates import parse_template
+from spacy_wsd.text.templates import parse_template
 from spacy_wsd.pipeline.spans import SPANS_KEY, TARGETS_KEY, read_target
 
 SPANCAT_EPOCHS = 20

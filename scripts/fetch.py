@@ -7,7 +7,7 @@ from urllib.request import urlopen
 
 import srsly
 
-from spacy_wsd.atomic import replacing
+from spacy_wsd.util.atomic import replacing
 
 
 def fetch(corpus: str, folder: str) -> None:

@@ -1,49 +1,41 @@
 """Word sense disambiguation for modern and Classical Chinese, as spaCy components."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .errors import WsdError
-from .pipeline import registry  # noqa: F401  Registers the factories.
-from .pipeline.assembly import add_to
-from .pipeline.spans import make_span
+from .util.errors import WsdError
 
 if TYPE_CHECKING:
+    from .pipeline.assembly import add_to
+    from .pipeline.spans import make_span
     from .report.page import render
+    from .workflow.agree import agree
+    from .workflow.audit import audit
     from .workflow.convert import convert
-    from .workflow.evaluation import evaluate
-    from .workflow.explaining import explain
-    from .workflow.packaging import package
-    from .workflow.selecting import select
-    from .workflow.suggestion import suggest
+    from .workflow.count import count
+    from .workflow.evaluate import evaluate
+    from .workflow.explain import explain
+    from .workflow.package import package
+    from .workflow.pretrain import pretrain
+    from .workflow.select import select
+    from .workflow.suggest import suggest
+    from .workflow.tag import tag
     from .workflow.tag_files import tag_files
-    from .workflow.tagging import tag
-    from .workflow.training import train
-    from .workflow.validation import audit
+    from .workflow.train import train
 
-# Imported when first used, since spaCy imports this package for every pipeline that it loads.
-_LAZY = {
-    "audit": "workflow.validation",
-    "convert": "workflow.convert",
-    "evaluate": "workflow.evaluation",
-    "explain": "workflow.explaining",
-    "package": "workflow.packaging",
-    "render": "report.page",
-    "select": "workflow.selecting",
-    "suggest": "workflow.suggestion",
-    "tag": "workflow.tagging",
-    "tag_files": "workflow.tag_files",
-    "train": "workflow.training",
-}
 __all__ = [
     "WsdError",
     "add_to",
+    "agree",
     "audit",
     "convert",
+    "count",
     "evaluate",
     "explain",
     "make_span",
     "package",
+    "pretrain",
     "render",
     "select",
     "suggest",
@@ -51,9 +43,16 @@ __all__ = [
     "tag_files",
     "train",
 ]
+_OUTSIDE_WORKFLOW = {
+    "add_to": "pipeline.assembly",
+    "make_span": "pipeline.spans",
+    "render": "report.page",
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
+    """A function is imported when it is first used, so that the commands start quickly."""
+    if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f".{_LAZY[name]}", __name__), name)
+    module = _OUTSIDE_WORKFLOW.get(name, f"workflow.{name}")
+    return getattr(import_module(f".{module}", __name__), name)

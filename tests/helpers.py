@@ -7,17 +7,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import spacy
 from spacy.tokens import Doc
 from spacy.training import Example
 
 import spacy_wsd
-from spacy_wsd.context.contexts import Contexts
-from spacy_wsd.context.fold import FoldedText
 from spacy_wsd.formats.records import Options
-from spacy_wsd.instances import Label, group_by_word
-from spacy_wsd.model import SenseModel
 from spacy_wsd.workflow.corpus import read_corpus
 
 ROOT = Path(__file__).parents[1]
@@ -50,23 +45,6 @@ def row(marked, sense=None):
     before, word, after = re.split(r"[\[\]]", marked)
     target = {"start": len(before), "end": len(before + word), "sense": sense}
     return {"text": before + word + after, "targets": [target]}
-
-
-def contexts_of(rows):
-    text = FoldedText([r["text"] for r in rows])
-    places = np.array(
-        [(n, r["targets"][0]["start"], r["targets"][0]["end"]) for n, r in enumerate(rows)]
-    )
-    return Contexts(text, *text.locate(*places.T))
-
-
-def tasks_of(classifier, rows):
-    model = SenseModel(classifier)
-    model.add(
-        contexts_of(rows),
-        [Label(word_of(r), word_of(r), (r["targets"][0]["sense"],)) for r in rows],
-    )
-    return [word.task for word in group_by_word(model.instances)[0].values()]
 
 
 def labelled_doc(nlp, own):

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from spacy.vocab import Vocab
 
 from spacy_wsd import WsdError
-from spacy_wsd.context.fold import FoldedText, fold_word
-from spacy_wsd.context.hashing import KeyIndex, hash_strings
-from spacy_wsd.context.lexicon import merge_spellings
-from spacy_wsd.context.templates import DEFAULT_POOL, Templates
+from spacy_wsd.text.fold import FoldedText, fold_word
+from spacy_wsd.text.hashing import KeyIndex, hash_strings
+from spacy_wsd.text.lexicon import merge_spellings
+from spacy_wsd.text.templates import DEFAULT_POOL, Templates
 from spacy_wsd.pipeline.batch import Batch
 
 TEXTS = st.text("他看中醫医著乾。，！ab２ \n\r\u3000\u200b😀𠀀ﬁ", max_size=20)

@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ..context.contexts import Contexts
-from ..context.templates import Templates
-from ..errors import WsdError
+from ..text.contexts import Contexts
+from ..text.templates import Templates
+from ..util.errors import WsdError
 
 Params = dict[str, Any]
 """What was learnt about one word, as arrays and bytes. Names that start with _ are not saved."""

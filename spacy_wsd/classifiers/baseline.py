@@ -2,7 +2,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..context.contexts import Contexts
+from ..text.contexts import Contexts
 from .base import Classifier, Params, Task
 
 

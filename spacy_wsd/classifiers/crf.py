@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..context.contexts import Contexts
-from ..errors import WsdError
+from ..text.contexts import Contexts
+from ..util.errors import WsdError
 from .base import Params, Task, TemplateClassifier
 
 _OTHER = "X"

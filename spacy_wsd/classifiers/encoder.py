@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import WsdError
+from ..util.errors import WsdError
 
 try:
     import safetensors.torch

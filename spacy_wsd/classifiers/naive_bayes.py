@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..context.hashing import look_up
-from ..context.templates import DEFAULT_POOL
-from ..errors import WsdError
+from ..text.hashing import look_up
+from ..text.templates import DEFAULT_POOL
+from ..util.errors import WsdError
 from .base import Params, Task
 from .table import TableClassifier, Vocabulary, make_table, tally
 

@@ -7,10 +7,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..context.contexts import Contexts
-from ..context.hashing import hash_name, look_up
-from ..context.templates import MAX_OFFSET, Templates
-from ..errors import WsdError
+from ..text.contexts import Contexts
+from ..text.hashing import hash_name, look_up
+from ..text.templates import MAX_OFFSET, Templates
+from ..util.errors import WsdError
 from .base import Params, Task
 from .table import TableClassifier, Vocabulary, make_table, tally
 

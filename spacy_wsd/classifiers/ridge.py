@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ..errors import WsdError
+from ..util.errors import WsdError
 from .base import Classifier, Params, Task
 
 _ENOUGH_EXAMPLES = 10  # Beyond this, a sense's size is left to speak as its prior.

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ..context.contexts import Contexts
-from ..context.hashing import KeyIndex
-from ..errors import WsdError
+from ..text.contexts import Contexts
+from ..text.hashing import KeyIndex
+from ..util.errors import WsdError
 from .base import Params, TemplateClassifier
 
 

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from ..context.contexts import Contexts
-from ..errors import WsdError
+from ..text.contexts import Contexts
+from ..util.errors import WsdError
 from .ridge import RidgeClassifier
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..context.contexts import Contexts, Ranges
+from ..text.contexts import Contexts, Ranges
 from .ridge import RidgeClassifier, unit
 
 _NEIGHBOURS = np.array([-1, 1])

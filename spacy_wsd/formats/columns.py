@@ -4,8 +4,8 @@ import re
 import string
 from collections.abc import Iterable, Mapping
 
-from ..context.fold import fold_word
-from ..errors import WsdError
+from ..text.fold import fold_word
+from ..util.errors import WsdError
 from .records import Options
 from .sheets import Row, plain_header
 

@@ -9,9 +9,9 @@ from typing import IO, Any, NamedTuple
 from conllu.exceptions import ParseException
 from conllu.parser import DEFAULT_FIELDS, parse_id_value
 
-from ..context.fold import FoldedText
-from ..context.tokens import segment
-from ..errors import WsdError
+from ..text.fold import FoldedText
+from ..text.tokens import segment
+from ..util.errors import WsdError
 from .records import Job, Record, senses_of, token_ranges
 from .source import read_lines
 

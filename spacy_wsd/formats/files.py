@@ -8,11 +8,10 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
-from ..atomic import replacing
-from ..errors import WsdError
+from ..util.atomic import replacing
+from ..util.errors import WsdError
 from .columns import Columns
 from .conll import read_conllu, write_conllu
-from .docbin import read_docs
 from .jsonl import write_jsonl
 from .keys import Key, write_key
 from .plain import read_plain
@@ -30,7 +29,6 @@ READERS: dict[str, Callable[[Path, Job], Iterator[Record]]] = {
     "xml": read_xml,
     "archive": read_xml_archive,
     "conllu": read_conllu,
-    "docbin": read_docs,
     "zuozhuan": read_zuozhuan,
     "text": read_plain,
 }

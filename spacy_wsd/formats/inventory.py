@@ -6,9 +6,9 @@ from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
 
-from ..context.fold import fold_word
-from ..context.lexicon import NOT_THIS_WORD, Inventory
-from ..errors import WsdError
+from ..text.fold import fold_word
+from ..data.inventory import NOT_THIS_WORD, Inventory
+from ..util.errors import WsdError
 from .columns import Columns
 from .jsonl import read_rows
 from .marks import find_targets

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
-from ..errors import WsdError
+from ..util.errors import WsdError
 from .records import Job, Record
 from .source import read_lines, read_text
 

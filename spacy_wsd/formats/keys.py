@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import IO, NamedTuple
 
-from ..errors import WsdError
+from ..util.errors import WsdError
 from .records import GUESS_KEYS, Job, Record, as_sense, senses_of
 
 _PADDING = re.compile(r"(?<=\.)0+(?=[0-9]+$)")  # A key may say 中医.01 where the XML says 中医.1.

@@ -2,7 +2,7 @@
 
 import re
 
-from ..context.fold import find_word, fold_word
+from ..text.fold import find_word, fold_word
 from .records import MAX_WORD, Record
 
 _HEAD = re.compile(rf"<head>(.{{1,{MAX_WORD}}}?)</head>", re.IGNORECASE)

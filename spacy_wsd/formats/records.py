@@ -10,10 +10,10 @@ from pathlib import Path
 from string import digits
 from typing import Any
 
-from ..context.fold import find_word, fold_word, visible_range
-from ..context.lexicon import NOT_THIS_WORD
-from ..errors import WsdError
-from ..pipeline.spans import Target
+from ..text.fold import find_word, fold_word, visible_range
+from ..data.inventory import NOT_THIS_WORD
+from ..util.errors import WsdError
+from ..data.target import Target
 
 MAX_TEXT = 1_000_000
 MAX_WORD = 100

@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from ..errors import WsdError
+from ..util.errors import WsdError
 from .keys import Key, KeyStyle
 from .records import Job, Record, checked, token_ranges
 from .source import decode, read_archive, read_text

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from ..errors import WsdError
+from ..util.errors import WsdError
 from .records import Job
 from .source import MAX_LINE, read_archive, read_text
 

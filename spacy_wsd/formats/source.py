@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from ..errors import WsdError
+from ..util.errors import WsdError
 from .records import Job
 
 MAX_BYTES = 2**29

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..context.fold import find_word
-from ..errors import WsdError
+from ..text.fold import find_word
+from ..util.errors import WsdError
 from .records import Job, Record
 from .source import read_lines
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from spacy.tokens import Doc, Span, SpanGroup, Token
 
-from ..context.lexicon import NOT_THIS_WORD, Entry
+from ..text.lexicon import NOT_THIS_WORD, Entry
 from .spans import LEXICON_ATTRIBUTE, SPANS_KEY, place, read_target
 
 Answer = tuple[int, int, str, str | None, Sequence[float] | None]

@@ -5,7 +5,7 @@ from pathlib import Path
 from spacy.language import Language
 
 from ..classifiers.transformer import Transformer
-from ..errors import WsdError
+from ..util.errors import WsdError
 from .base import annotate, classifiers, load_base, needed_components, wsd_components
 from .batch import Batch
 

@@ -10,8 +10,8 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ..context.fold import FoldedText
-from ..errors import WsdError
+from ..text.fold import FoldedText
+from ..util.errors import WsdError
 from .ensemble import Ensemble
 from .wsd import WordSenseDisambiguator
 

@@ -9,11 +9,11 @@ from spacy.attrs import ENT_IOB, ENT_TYPE, ORTH, SPACY, TAG
 from spacy.tokens import Doc
 from thinc.api import to_numpy
 
-from ..context.contexts import Contexts
-from ..context.fold import FoldedText
-from ..context.hashing import KeyIndex
-from ..context.tokens import Labels, Tokens, segment
-from ..errors import WsdError
+from ..text.contexts import Contexts
+from ..text.fold import FoldedText
+from ..text.hashing import KeyIndex
+from ..text.tokens import Labels, Tokens, segment
+from ..util.errors import WsdError
 from .answers import Cover
 
 _ATTRIBUTES = [ORTH, SPACY, TAG]

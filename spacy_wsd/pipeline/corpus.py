@@ -9,7 +9,7 @@ from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 from spacy.vocab import Vocab
 
-from ..errors import WsdError
+from ..util.errors import WsdError
 from .base import GOLD_BASE, annotate, load_base, needed_components
 from .spans import BASE_ATTRIBUTE, give_targets, gold_attrs, read_gold, write_gold
 

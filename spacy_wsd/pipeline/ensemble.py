@@ -9,8 +9,8 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import minibatch
 
-from ..context.lexicon import Entry
-from ..errors import WsdError
+from ..text.lexicon import Entry
+from ..util.errors import WsdError
 from ..instances import WordData
 from ..rules import check_rule, combine, fit_member_weights
 from .answers import Answer, Answers, read_answers, register_extensions, write_answers

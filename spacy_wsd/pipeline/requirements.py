@@ -6,7 +6,7 @@ import numpy as np
 from spacy.language import Language
 from spacy.vocab import Vocab
 
-from ..errors import WsdError
+from ..util.errors import WsdError
 from .batch import Batch
 
 TOKEN_SOURCES = ("auto", "text", "doc", "gold")

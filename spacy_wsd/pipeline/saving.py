@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import srsly
 
-from ..errors import WsdError
+from ..util.errors import WsdError
 
 FORMAT_VERSION = 1
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from spacy.tokens import Doc, Span, SpanGroup
 
-from ..errors import WsdError
+from ..util.errors import WsdError
 
 SPANS_KEY = "wsd"
 TARGETS_KEY = "wsd_targets"

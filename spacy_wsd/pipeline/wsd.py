@@ -12,11 +12,11 @@ from spacy.util import minibatch
 from spacy.vocab import Vocab
 from thinc.api import Model
 
-from ..context.contexts import Contexts
-from ..errors import WsdError
+from ..text.contexts import Contexts
+from ..util.errors import WsdError
 from ..instances import Label
 from ..model import SenseModel
-from ..progress import track
+from ..util.progress import track
 from .answers import Answer, Answers, read_answers, register_extensions, write_answers
 from .batch import Batch, to_places
 from .requirements import TOKEN_SOURCES, Requirements, describe_vectors

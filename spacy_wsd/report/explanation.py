@@ -9,8 +9,8 @@ import numpy as np
 from spacy.tokens import Doc
 
 from ..classifiers.table import TableClassifier
-from ..context.contexts import Contexts
-from ..context.fold import FoldedText
+from ..text.contexts import Contexts
+from ..text.fold import FoldedText
 from ..pipeline.answers import Sense, read_answers, read_senses
 from ..pipeline.batch import Batch
 from ..pipeline.ensemble import Ensemble

@@ -7,7 +7,7 @@ from typing import Any
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..atomic import replacing
+from ..util.atomic import replacing
 from ..classifiers.table import TableClassifier
 from ..metrics import Outcome, by_word, confusions
 from ..pipeline.answers import Sense, read_senses

@@ -8,7 +8,7 @@ from typing import Any
 
 from rich.cells import cell_len
 
-from ..context.lexicon import NOT_THIS_WORD
+from ..data.inventory import NOT_THIS_WORD
 from .explanation import Evidence, Explanation
 
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

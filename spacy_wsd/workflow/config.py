@@ -10,7 +10,7 @@ from spacy.language import Language
 from spacy.vocab import Vocab
 from thinc.api import Config, ConfigValidationError
 
-from ..errors import WsdError
+from ..util.errors import WsdError
 from ..formats.records import Job
 from ..formats.source import read_text
 from ..pipeline.base import GOLD_BASE, NO_BASE

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ..context.fold import BREAK
+from ..text.fold import BREAK
 from ..formats.records import Record, senses_of
 from .contexts import chunks, contexts_of
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..context.contexts import Contexts
-from ..context.finder import Finder
-from ..context.fold import FoldedText
+from ..text.contexts import Contexts
+from ..text.finder import Finder
+from ..text.fold import FoldedText
 from ..formats.records import Record
 from ..pipeline.batch import to_places
 

@@ -3,8 +3,8 @@ from typing import Any
 
 from spacy.tokens import DocBin
 
-from ..atomic import refuse_to_overwrite, replacing
-from ..errors import WsdError
+from ..util.atomic import refuse_to_overwrite, replacing
+from ..util.errors import WsdError
 from ..formats.files import check_output, extension, write_file
 from ..formats.records import Job, Options
 from ..pipeline.base import GOLD_BASE, NO_BASE, load_base

@@ -8,9 +8,9 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from ..context.fold import fold_word
-from ..context.lexicon import NOT_THIS_WORD, Inventory, merge_spellings
-from ..errors import WsdError
+from ..text.fold import fold_word
+from ..text.lexicon import NOT_THIS_WORD, Inventory, merge_spellings
+from ..util.errors import WsdError
 from ..formats.files import read_file, with_key
 from ..formats.inventory import check_labels, read_inventory
 from ..formats.records import Job, Options, Record, checked, senses_of

@@ -5,12 +5,12 @@ from pathlib import Path
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..errors import WsdError
+from ..util.errors import WsdError
 from ..formats.docbin import gold_token_doc, label_doc
 from ..formats.records import Record
 from ..pipeline.base import GOLD_BASE, NO_BASE, annotate, needed_components
 from ..pipeline.spans import BASE_ATTRIBUTE, INVENTORY_ATTRIBUTE, gold_attrs
-from ..progress import track
+from ..util.progress import track
 from .contexts import chunks
 from .corpus import Corpus
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from ..context.lexicon import NOT_THIS_WORD, Lexicon
-from ..errors import WsdError
+from ..text.lexicon import NOT_THIS_WORD, Lexicon
+from ..util.errors import WsdError
 from ..formats.files import check_output
 from ..formats.records import senses_of
 from .corpus import read_corpus

@@ -5,8 +5,8 @@ from pathlib import Path
 import spacy
 from spacy.language import Language
 
-from ..atomic import replacing
-from ..errors import WsdError
+from ..util.atomic import replacing
+from ..util.errors import WsdError
 from ..pipeline.base import classifiers
 
 Model = Language | str | Path

@@ -14,13 +14,13 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from ..atomic import refuse_to_overwrite, remove_drafts, replacing
-from ..errors import WsdError
+from ..util.atomic import refuse_to_overwrite, remove_drafts, replacing
+from ..util.errors import WsdError
 from ..formats.files import OUTPUTS, check_output, extension, read_files, write_file
 from ..formats.jsonl import write_jsonl
 from ..formats.records import GUESS_KEYS, Job, Options, Record
 from ..pipeline.wsd import check_threshold
-from ..progress import track
+from ..util.progress import track
 from .contexts import chunks
 from .models import model_folder
 from .workers import ModelSpec, digest, map_in_order, process_pool, tag_chunk

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from threadpoolctl import threadpool_limits
 
-from ..errors import WsdError
+from ..util.errors import WsdError
 from ..formats.records import Record
 from .tagging import Tagger
 

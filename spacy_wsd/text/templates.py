@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..errors import WsdError
+from ..util.errors import WsdError
 from .contexts import Contexts, Ranges, spell
 from .hashing import hash_name
 from .tokens import Labels

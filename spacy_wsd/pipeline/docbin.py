@@ -8,7 +8,7 @@ from typing import Any
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ..errors import WsdError
+from ..util.errors import WsdError
 from ..pipeline.answers import read_senses
 from ..pipeline.corpus import read_docbin
 from ..pipeline.spans import (

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..atomic import refuse_to_overwrite, replacing
-from ..context.lexicon import NOT_THIS_WORD
+from ..util.atomic import refuse_to_overwrite, replacing
+from ..data.inventory import NOT_THIS_WORD
 from ..formats.records import Options, Record, senses_of, token_ranges
 from ..metrics import Outcome
 from ..pipeline.answers import read_senses
-from ..progress import track
+from ..util.progress import track
 from ..report.page import HTML_SUFFIXES, write_report
 from ..report.results import Case, Results
 from .contexts import chunks, contexts_of, find_in

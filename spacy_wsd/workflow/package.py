@@ -9,8 +9,8 @@ import tempfile
 from importlib import metadata
 from pathlib import Path
 
-from ..atomic import replacing
-from ..errors import WsdError
+from ..util.atomic import replacing
+from ..util.errors import WsdError
 from .models import load_model, model_folder
 
 

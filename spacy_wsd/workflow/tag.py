@@ -7,7 +7,7 @@ from typing import Any
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..errors import WsdError
+from ..util.errors import WsdError
 from ..formats.conll import Sentence
 from ..formats.docbin import gold_token_doc
 from ..formats.records import GUESS_KEYS, Record

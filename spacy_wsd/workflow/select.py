@@ -7,8 +7,8 @@ from typing import Any
 import spacy
 from thinc.api import Config
 
-from ..atomic import refuse_to_overwrite, replacing
-from ..errors import WsdError
+from ..util.atomic import refuse_to_overwrite, replacing
+from ..util.errors import WsdError
 from ..formats.records import Options
 from ..pipeline.base import classifiers
 from .config import load_config, model_sections, set_encoder

@@ -11,19 +11,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..atomic import refuse_to_overwrite
-from ..context.finder import Finder
-from ..context.fold import fold_word
-from ..context.lexicon import Inventory, Lexicon
-from ..context.templates import Templates
-from ..errors import WsdError
+from ..util.atomic import refuse_to_overwrite
+from ..text.finder import Finder
+from ..text.fold import fold_word
+from ..text.lexicon import Inventory, Lexicon
+from ..text.templates import Templates
+from ..util.errors import WsdError
 from ..formats.files import extension, read_file, write_file
 from ..formats.inventory import read_inventory
 from ..formats.records import Job, Options, Record
 from ..formats.source import read_lines
 from ..formats.tables import CONTEXT_CHARACTERS
 from ..model import SenseModel
-from ..progress import track
+from ..util.progress import track
 from .contexts import chunks, contexts_of, find_in
 from .corpus import Row
 from .labelling import blank_for_labelling, check_sheet

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from spacy.language import Language
 
-from ..atomic import refuse_to_overwrite
-from ..errors import WsdError
+from ..util.atomic import refuse_to_overwrite
+from ..util.errors import WsdError
 from ..pipeline.assembly import assemble
 from ..report.page import HTML_SUFFIXES, write_report
 from .corpus import Source

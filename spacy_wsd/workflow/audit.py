@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..atomic import refuse_to_overwrite
+from ..util.atomic import refuse_to_overwrite
 from ..classifiers.baseline import MostFrequentSense
 from ..folds import as_it_is, cross_validate
 from ..formats.files import write_file

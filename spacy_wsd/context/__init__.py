@@ -1,1 +1,0 @@
-"""From text to instances to features. Strings and arrays only."""

@@ -1,0 +1,1 @@
+"""Plain types with named fields."""

@@ -1,0 +1,1 @@
+"""What a classifier reads: templates, word vectors or an encoder."""

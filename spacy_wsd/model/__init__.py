@@ -1,0 +1,1 @@
+"""The disambiguator, which knows no Doc, and how it is saved."""

@@ -1,0 +1,1 @@
+"""Folding, hashing, segmenting, finding and contexts."""

@@ -1,0 +1,1 @@
+"""Fitting, folds, selection, calibration, metrics and distilling."""

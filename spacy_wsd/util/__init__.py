@@ -1,0 +1,1 @@
+"""Errors, whole-or-nothing output and progress."""
