@@ -1,5 +1,16 @@
+from collections.abc import Sequence
+from typing import NamedTuple
+
 NOT_THIS_WORD = "-"
-"""The sense of an occurrence that only looks like the word."""
+"""The sense of a match that only looks like the word."""
 
 Inventory = dict[str, dict[str, str | None]]
 """Glosses by word and sense."""
+
+
+class Entry(NamedTuple):
+    """The senses that a model can give a word, the most frequent first."""
+
+    senses: Sequence[str]
+    priors: Sequence[float]  # Shares of the labels. A sense that rests on its gloss has 0.
+    glosses: Sequence[str | None]

@@ -1,39 +1,52 @@
 """What surrounds each target of a batch, seen so that the target is one item."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from .fold import FoldedText
-from .hashing import scramble
-from .tokens import Labels, Tokens, segment
+from .hashing import hash_name, scramble
+from .tokens import Tokens, segment
+
+Tokenize = Callable[[FoldedText, np.ndarray, np.ndarray], Tokens]
+"""Gives a text's tokens, at least in the sentences of some ranges."""
 
 
-@dataclass
-class Ranges:
-    """An array of strings, kept as ranges of the text. An empty one means "nothing there"."""
+class Annotation(NamedTuple):
+    """Where a batch's tokens and word vectors come from."""
 
-    text: FoldedText
+    tokenize: Tokenize = segment
+    embed: Callable[[str], np.ndarray] | None = None
+
+
+class Ranges(NamedTuple):
+    """Strings, kept as ranges of the text. An empty one means "nothing there"."""
+
     starts: np.ndarray
     ends: np.ndarray
 
-    def hashes(self) -> np.ndarray:
-        return self.text.hash(self.starts, self.ends)
+
+class Window(NamedTuple):
+    """A run of offsets from a target, which is at 0."""
+
+    offsets: np.ndarray
+    sides: np.ndarray  # 0 for left, 1 for the target, 2 for right.
+    centre: slice  # The column of offset 0, if there is one.
 
 
-def spell(cells: Ranges | Labels, row: int) -> list[str]:
-    if isinstance(cells, Labels):
-        return [cells.names[label] for label in cells.ids[row]]
-    return [cells.text.text[a:b] for a, b in zip(cells.starts[row], cells.ends[row], strict=True)]
+@cache
+def window(first: int, last: int) -> Window:
+    offsets = np.arange(first, last + 1)
+    return Window(offsets, np.sign(offsets) + 1, slice(-first, 1 - first) if first <= 0 else slice(0))
 
 
 class Contexts:
     """Targets as ranges of a folded text.
 
-    The methods that take `offsets` return a row per target and a column per offset, where 0
-    is the target. The rest of a token that holds the target stands beside it, with its tag.
+    The methods that take a window return a row per target and a column per offset. The rest of a
+    token that holds the target stands beside it, with its tag.
     """
 
     def __init__(
@@ -41,102 +54,127 @@ class Contexts:
         text: FoldedText,
         starts: np.ndarray,
         ends: np.ndarray,
-        tokenize: Callable[[FoldedText], Tokens] = segment,
-        embed: Callable[[str], np.ndarray] | None = None,
+        annotation: Annotation | None = None,
     ) -> None:
         self.text, self.starts, self.ends = text, starts, ends
+        self.annotation = annotation or Annotation()
         self.firsts, self.lasts = text.sentences(starts, ends)
-        self._tokenize = tokenize
-        self.embed = embed
+        self._limits = np.array([self.firsts, starts, ends, self.lasts]).T
 
     def __len__(self) -> int:
         return len(self.starts)
 
+    def subset(self, rows: np.ndarray | slice) -> "Contexts":
+        """It shares the tokens, which are worked out for all the targets at once."""
+        annotation = self.annotation._replace(tokenize=lambda *_: self.tokens)
+        return Contexts(self.text, self.starts[rows], self.ends[rows], annotation)
+
     @cached_property
     def tokens(self) -> Tokens:
-        return self._tokenize(self.text)
+        return self.annotation.tokenize(self.text, self.starts, self.ends)
 
-    def digests(self) -> np.ndarray:
-        """A hash of each target's sentence."""
+    def sentence_digests(self) -> np.ndarray:
         return self.text.hash(self.firsts, self.lasts)
 
-    def place_digests(self) -> np.ndarray:
+    def use_digests(self) -> np.ndarray:
         """A hash of each target's sentence and its range in that sentence."""
-        return scramble(
-            self.digests() + scramble(self.starts - self.firsts << 20 | self.ends - self.starts)
-        )
+        ranges = self.starts - self.firsts << 20 | self.ends - self.starts
+        return scramble(self.sentence_digests() + scramble(ranges))
 
-    def words(self, offsets: np.ndarray) -> Ranges:
-        return self._token_ranges(self._token_places(offsets), offsets)
+    def word_ranges(self, around: Window) -> Ranges:
+        return self._on_their_side(self._token_numbers(around), around)
 
-    def tags(self, offsets: np.ndarray) -> Labels:
-        places = self._token_places(offsets)
-        words = self._token_ranges(places, offsets)
-        return self.tokens.tags.at(places, words.starts < words.ends)
+    def noun_ranges(self, around: Window) -> Ranges:
+        return self._nearest(self.tokens.tags.tag_set.is_noun, around)
 
-    def characters(self, offsets: np.ndarray) -> Ranges:
-        starts = np.where(offsets > 0, self.ends[:, None] - 1, self.starts[:, None]) + offsets
-        return self._on_their_side(starts, starts + 1, offsets)
-
-    def nouns(self, offsets: np.ndarray) -> Ranges:
-        return self._nearest("nN", offsets)
-
-    def verbs(self, offsets: np.ndarray) -> Ranges:
-        return self._nearest("vV", offsets)
-
-    def hosts(self, offsets: np.ndarray) -> Ranges:
+    def host_ranges(self) -> Ranges:
         """The whole token or tokens that hold the target."""
-        starts = self.tokens.starts.take(self._anchors[1], mode="clip")
+        starts = self.tokens.starts.take(self._anchors[:, 1])
         ends = self.tokens.ends.take(self.tokens.ends.searchsorted(self.ends), mode="clip")
-        starts, ends = np.maximum(starts, self.firsts), np.minimum(ends, self.lasts)
-        return Ranges(self.text, starts[:, None], ends[:, None])
+        return Ranges(np.maximum(starts, self.firsts), np.minimum(ends, self.lasts))
 
-    def entity_types(self, offsets: np.ndarray) -> Labels:
-        return self.tokens.entities.at(self._anchors[1][:, None])
+    # These give hashes, and 0 where there is nothing.
 
-    def in_entity(self, offsets: np.ndarray) -> Labels:
-        types = self.entity_types(offsets)
-        return Labels(types.ids, ["yes" if name else "no" for name in types.names])
+    def words(self, around: Window) -> np.ndarray:
+        return self.text.hash(*self.word_ranges(around))
+
+    def nouns(self, around: Window) -> np.ndarray:
+        return self.text.hash(*self.noun_ranges(around))
+
+    def verbs(self, around: Window) -> np.ndarray:
+        return self.text.hash(*self._nearest(self.tokens.tags.tag_set.is_verb, around))
+
+    def hosts(self, around: Window) -> np.ndarray:
+        return self.text.hash(*self.host_ranges())[:, None]
+
+    def tags(self, around: Window) -> np.ndarray:
+        numbers, (ids, tag_set) = self._token_numbers(around), self.tokens.tags
+        starts, ends = self._on_their_side(numbers, around)
+        return tag_set.hashes.take(ids.take(numbers, mode="clip")) * (starts < ends)
+
+    def characters(self, around: Window) -> np.ndarray:
+        places = np.array([self.starts, self.starts, self.ends - 1]).T.take(around.sides, axis=1)
+        places += around.offsets
+        hashes = self.text.hash.characters.take(places, mode="clip")
+        hashes *= (places >= self._limits[:, :1]) & (places < self._limits[:, 3:])
+        hashes[:, around.centre] = self.text.hash(self.starts, self.ends)[:, None]
+        return hashes
+
+    def entity_types(self, around: Window) -> np.ndarray:
+        ids, tag_set = self.tokens.entities
+        return tag_set.hashes.take(ids.take(self._anchors[:, 1:2]))
+
+    def in_entity(self, around: Window) -> np.ndarray:
+        return np.where(self.entity_types(around) > 0, hash_name("yes"), hash_name("no"))
+
+    def spellings(self, around: Window) -> dict[int, str]:
+        """The string behind each hash that the methods above can give."""
+        characters = np.arange(self.firsts.min(), self.lasts.max())
+        tokens = self.tokens
+        groups = [
+            *(self.word_ranges(around), self.host_ranges()),
+            *(Ranges(characters, characters + 1), Ranges(tokens.starts, tokens.ends)),
+        ]
+        starts, ends = (np.concatenate([own[side].ravel() for own in groups]) for side in (0, 1))
+        strings = (self.text.text[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True))
+        names = {*tokens.tags.tag_set.names, *tokens.entities.tag_set.names, "yes", "no"}
+        spellings = dict(zip(self.text.hash(starts, ends).tolist(), strings, strict=True))
+        return spellings | {int(hash_name(name)): name for name in names}
 
     @cached_property
-    def _anchors(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The tokens at offsets -1, 0 and +1, which may be one and the same."""
-        tokens = self.tokens
-        return (
-            tokens.starts.searchsorted(self.starts) - 1,
-            tokens.ends.searchsorted(self.starts, "right"),
-            tokens.ends.searchsorted(self.ends, "right"),
+    def _anchors(self) -> np.ndarray:
+        """For each side, the token from which its offsets count."""
+        anchors = np.empty((len(self), 3), np.intp)
+        anchors[:, 0] = self.tokens.starts.searchsorted(self.starts)
+        anchors[:, 1:] = self.tokens.ends.searchsorted(self._limits[:, 1:3], "right")
+        anchors[:, 2] -= 1
+        return anchors
+
+    def _token_numbers(self, around: Window) -> np.ndarray:
+        return self._anchors.take(around.sides, axis=1) + around.offsets
+
+    def _on_their_side(self, numbers: np.ndarray, around: Window) -> Ranges:
+        """Tokens, cut to the part of the sentence that is left or right of the target."""
+        lowest = self._limits.take(around.sides, axis=1)
+        highest = self._limits[:, 1:].take(around.sides, axis=1)
+        starts, ends = (
+            np.minimum(np.maximum(offsets.take(numbers, mode="clip"), lowest), highest)
+            for offsets in (self.tokens.starts, self.tokens.ends)
         )
+        starts[:, around.centre], ends[:, around.centre] = self._limits[:, 1:2], self._limits[:, 2:3]
+        return Ranges(starts, ends)
 
-    def _token_places(self, offsets: np.ndarray) -> np.ndarray:
-        left, own, right = self._anchors
-        return np.stack([left + 1, own, right - 1], 1)[:, np.sign(offsets) + 1] + offsets
-
-    def _token_ranges(self, places: np.ndarray, offsets: np.ndarray) -> Ranges:
-        starts = self.tokens.starts.take(places, mode="clip")
-        ends = self.tokens.ends.take(places, mode="clip")
-        exists = (places >= 0) & (places < len(self.tokens.starts))
-        return self._on_their_side(starts, np.where(exists, ends, starts), offsets)
-
-    def _on_their_side(self, starts: np.ndarray, ends: np.ndarray, offsets: np.ndarray) -> Ranges:
-        """Ranges cut to the part of the sentence that is left or right of the target."""
-        sides = np.sign(offsets) + 1
-        lowest = np.stack([self.firsts, self.starts, self.ends], 1)[:, sides]
-        highest = np.stack([self.starts, self.ends, self.lasts], 1)[:, sides]
-        starts = np.minimum(np.maximum(starts, lowest), highest)
-        ends = np.minimum(np.maximum(ends, lowest), highest)
-        own = offsets == 0
-        starts[:, own], ends[:, own] = self.starts[:, None], self.ends[:, None]
-        return Ranges(self.text, starts, ends)
-
-    def _nearest(self, tag_letters: str, offsets: np.ndarray) -> Ranges:
+    def _nearest(self, is_wanted: np.ndarray, around: Window) -> Ranges:
         """The first, second... token of a class on either side, within the target's clause."""
-        left, _, right = self._anchors
-        of_class = np.flatnonzero(self.tokens.tags.start_with(tag_letters))
-        before = of_class.searchsorted(left, "right")[:, None]
-        after = of_class.searchsorted(right)[:, None] - 1
-        ranks = np.where(offsets < 0, before, after) + offsets
-        places = np.concatenate([[-1], of_class, [-1]]).take(ranks + 1, mode="clip")
-        found = self._token_ranges(places, offsets)
-        in_clause = self.text.clauses[found.starts] == self.text.clauses[self.starts][:, None]
-        return Ranges(self.text, found.starts, np.where(in_clause, found.ends, found.starts))
+        of_class = is_wanted.take(self.tokens.tags.ids)
+        of_class[0] = of_class[-1] = True
+        numbers, ranks = of_class.nonzero()[0], self._anchors + _PAST_ANCHOR
+        ranks = numbers.searchsorted(ranks) - _PAST_ANCHOR
+        found = numbers.take(ranks.take(around.sides, axis=1) + around.offsets, mode="clip")
+        starts, ends = self._on_their_side(found, around)
+        clauses = self.text.clause_ends
+        in_clause = clauses.searchsorted(starts) == clauses.searchsorted(self.starts)[:, None]
+        return Ranges(starts, np.where(in_clause, ends, starts))
+
+
+_PAST_ANCHOR = np.array([0, 0, 1])

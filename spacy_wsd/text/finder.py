@@ -1,136 +1,229 @@
 """Finds lexicon words in raw text: 补 in 补钙, but not 本 in 日本."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .fold import FoldedText, unify
+from ..util.errors import WsdError
+from .fold import BY_PHRASE, FoldedText, unify
 from .hashing import RangeHasher, code_points, hash_strings, look_up, scramble
-from .tokens import dictionary_count, dictionary_tag, segment, words_around
+from .lexicon import SIMPLIFIED, TRADITIONAL, Lexicon
+from .style import Passages, builtin_style_weights
+from .tokens import dictionary_count, dictionary_tag, segment
+
+FIND_MODES = ("auto", "words", "all")
 
 _NAME_TAGS = frozenset({"nr", "nrfg", "nrt", "ns", "nt", "nz"})
 # jieba's dictionary lists many loose phrases as words, but with a low count.
-_RARE_COMPOUND, _RARE_VERB = 10, 100
+_RARE_COMPOUND, _RARE_VERB, _RARE_NAME = 10, 100, 100
 _LONGEST_COMPOUND = 3
 # A host is trusted if it is labelled at least this often, relative to the bare word.
 _TRUSTED_SHARE = 0.1
-# A corpus is Classical if less than this share of its characters is in jieba's compounds, which
-# are then mostly accidents, and if it labels targets in this many different ones.
-_CLASSICAL_SHARE, _CLASSICAL_HOSTS = 0.45, 20
-
-Mark = tuple[str, int, int, bool]
-"""A folded sentence, a labelled range in it, and whether that really is the word."""
 
 
-@dataclass
-class _Occurrences:
-    """Every place where a lexicon word is spelt, and the jieba word(s) that host it."""
+class Match(NamedTuple):
+    """Characters of a text that spell a word."""
+
+    text: int
+    start: int
+    end: int
+    word: str
+    host: str  # If it was passed over, the longer word that holds it, or its own other spelling.
+
+
+class Finds(NamedTuple):
+    targets: list[Match]
+    passed_over: list[Match]
+
+
+class _Matches(NamedTuple):
+    """Every place where a word is spelt, and the jieba word or words that host it."""
 
     starts: np.ndarray
     ends: np.ndarray
     host_starts: np.ndarray
     host_ends: np.ndarray
     straddles: np.ndarray  # Whether the host is several words.
-    hosts: np.ndarray  # A hash of the host together with the place in it.
 
     @property
-    def whole(self) -> np.ndarray:
-        return (self.starts == self.host_starts) & (self.ends == self.host_ends)
+    def bound(self) -> np.ndarray:
+        """The numbers of those that are not a whole word."""
+        is_part = (self.starts != self.host_starts) | (self.ends != self.host_ends)
+        return is_part.nonzero()[0]
 
 
+def _no_hosts() -> np.ndarray:
+    return np.zeros(0, np.uint64)
+
+
+@dataclass(frozen=True)
 class Finder:
-    """Accepts an occurrence that is a whole word, or whose host is trusted or loosely bound."""
+    """Accepts a match that is a whole word, or whose host is trusted or loosely bound."""
 
-    def __init__(self, forms: Iterable[str]) -> None:
-        self.forms = sorted(forms)
-        self.splits_all = False
-        self.trusted = self.refused = np.zeros(0, np.uint64)
-        self._hashes = np.sort(hash_strings(self.forms))
-        self._lengths = sorted({len(form) for form in self.forms})
-        self._initials = np.zeros(0x10000, bool)  # Only a filter, so 16 bits will do.
-        self._initials[[ord(form[0]) & 0xFFFF for form in self.forms]] = True
+    lexicon: Lexicon
+    trusted: np.ndarray = field(default_factory=_no_hosts)
+    refused: np.ndarray = field(default_factory=_no_hosts)
+    style_weights: np.ndarray = field(default_factory=builtin_style_weights)
+    fixed_style: str | None = None  # "modern" or "classical", in place of each passage's own.
 
-    def find(self, text: FoldedText) -> tuple[np.ndarray, np.ndarray]:
-        """Starts and ends in the folded text, in order."""
-        found = self._occurrences(text)
-        trusted = look_up(self.trusted, found.hosts)[1]
-        accepted = found.whole | trusted
-        for i in np.flatnonzero(~accepted & ~look_up(self.refused, found.hosts)[1]).tolist():
-            host = text.text[found.host_starts[i] : found.host_ends[i]]
-            length = int(found.ends[i] - found.starts[i])
-            accepted[i] = self._splits(
-                host, "" if found.straddles[i] else dictionary_tag(host), length
-            )
-        starts, ends = found.starts[accepted], found.ends[accepted]
-        # Sorted by start and then longest first, so an earlier end past this one holds it.
-        nested = np.maximum.accumulate(np.append(0, ends))[:-1] >= ends
-        kept = ~nested | trusted[accepted]
-        return starts[kept], ends[kept]
+    def find(self, text: FoldedText, mode: str = "auto", runs_on: bool = False) -> Finds:
+        """In the order of the text. `runs_on` says that the texts are lines of one document."""
+        starts, ends = self._spelt_in(text)
+        if not len(starts):
+            return Finds([], [])
+        passages = Passages(text, self.style_weights, runs_on)
+        hosts: dict[int, str] = {}
+        trusted: set[int] = set()
+        if mode != "all":
+            hosts, trusted = self._refuse_bound(_with_hosts(text, starts, ends), passages, mode)
+        finds, reached = Finds([], []), 0
+        places = (column.tolist() for column in (*text.trace(starts, ends), starts, ends))
+        for n, (number, start, end, first, last) in enumerate(zip(*places, strict=True)):
+            # Sorted by start and then longest first, so an earlier end past this one holds it.
+            if last <= reached and n not in trusted:
+                continue
+            spelling = text.texts[number][start:end]
+            word, is_other = self._read(spelling, passages, first)
+            if is_other or n in hosts:
+                finds.passed_over.append(Match(number, start, end, word, hosts.get(n, spelling)))
+            else:
+                finds.targets.append(Match(number, start, end, word, ""))
+                reached = max(reached, last)
+        return finds
 
-    def spelt_in(self, text: FoldedText) -> tuple[np.ndarray, np.ndarray]:
+    def _read(self, spelling: str, passages: Passages, place: int) -> tuple[str, bool]:
+        """The word that it folds to, and whether the writer meant another character."""
+        readings = self._readings.get(spelling)
+        if readings is None:
+            scripts = TRADITIONAL, SIMPLIFIED
+            readings = [self.lexicon.read(spelling, script) for script in scripts]
+            readings.append(self.lexicon.by_folded[self.lexicon.folding.words([spelling])[0]][0].word)
+            if len(self._readings) < 2**18:
+                self._readings[spelling] = readings
+        traditional, simplified, nearest = readings
+        word = traditional
+        if traditional != simplified:
+            word = self.lexicon.read(spelling, int(passages.scripts(np.array([place]))[0]))
+        if spelling in BY_PHRASE and passages.text.text[place] == spelling:
+            word = word if self._has_form(word, spelling) else None  # As in 所著, which is not 着.
+        return word or nearest or "", word is None
+
+    def _has_form(self, word: str | None, char: str) -> bool:
+        forms = self.lexicon.by_folded[BY_PHRASE[char]]
+        return not self.lexicon.keeps_apart or (char, word) in (form[:2] for form in forms)
+
+    @cached_property
+    def _readings(self) -> dict[str, list[str | None]]:
+        return {}
+
+    def _refuse_bound(
+        self, matches: _Matches, passages: Passages, mode: str
+    ) -> tuple[dict[int, str], set[int]]:
+        """The host of each match that is not a target, and the matches whose host is trusted."""
+        bound, text = matches.bound, passages.text
+        if not len(bound):
+            return {}, set()
+        some = _Matches(*(column[bound] for column in matches))
+        is_classical = self._are_classical(some, passages, mode)
+        hashes = self._host_hashes(text, some, is_classical)
+        is_trusted, is_refused = (look_up(own, hashes)[1] for own in (self.trusted, self.refused))
+        firsts, lasts = text.to_original[some.host_starts], text.to_original[some.host_ends - 1] + 1
+        columns = bound, *some, is_classical, is_trusted, is_refused, firsts, lasts
+        hosts = {}
+        for n, start, end, a, b, straddles, classical, trusted, refused, first, last in zip(
+            *(column.tolist() for column in columns), strict=True
+        ):
+            if not trusted and (
+                refused or not _is_loose(text.text[a:b], end - start, straddles, classical)
+            ):
+                hosts[n] = text.original[first:last]
+        return hosts, set(bound[is_trusted].tolist())
+
+    def _are_classical(self, matches: _Matches, passages: Passages, mode: str = "auto") -> np.ndarray:
+        if mode == "words" or self.fixed_style:
+            return np.full(len(matches.starts), mode != "words" and self.fixed_style == "classical")
+        return passages.are_classical(matches.starts, matches.ends)
+
+    def _host_hashes(
+        self, text: FoldedText, matches: _Matches, is_classical: np.ndarray
+    ) -> np.ndarray:
+        """Of each host, with the place in it. A label in one style says nothing of the other."""
+        places = (matches.starts - matches.host_starts) << 16 | (matches.ends - matches.starts)
+        if not self.fixed_style:
+            places += is_classical * 2**40
+        return text.hash(matches.host_starts, matches.host_ends) + scramble(places)
+
+    def _spelt_in(self, text: FoldedText) -> tuple[np.ndarray, np.ndarray]:
         """Starts and ends of every match, whatever stands around it."""
         unified = unify(text.text)
         codes = text.codes if unified == text.text else code_points(unified)
         hasher = text.hash if unified == text.text else RangeHasher(codes)
-        candidates = np.flatnonzero(self._initials.take(codes & 0xFFFF))[:, None]
-        ends = candidates + np.array(self._lengths[::-1], np.intp)
-        starts = np.broadcast_to(candidates, ends.shape)
-        matches = look_up(self._hashes, hasher(starts, np.minimum(ends, len(codes))))[1]
-        return starts[matches], ends[matches]
+        hashes, lengths, initials = self._index
+        candidates = initials.take(codes & 0xFFFF, axis=0)
+        starts, kinds = candidates.nonzero()
+        ends = np.minimum(starts + lengths[kinds], len(codes))
+        is_word = look_up(hashes, hasher(starts, ends))[1]
+        return starts[is_word], ends[is_word]
 
-    def learn(self, marks: Sequence[Mark]) -> None:
-        """Learn from labelled offsets alone which hosts hold their word."""
-        numbers = {sentence: n for n, sentence in enumerate(sorted({mark[0] for mark in marks}))}
-        text = FoldedText(list(numbers))
-        columns = np.array([(numbers[mark[0]], *mark[1:]) for mark in marks], np.intp).T
-        places = zip(*(side.tolist() for side in text.locate(*columns[:3])), strict=True)
-        verdicts = dict(sorted(zip(places, (2 * columns[3] - 1).tolist(), strict=True)))
-        found = self._occurrences(text)
-        places = zip(found.starts.tolist(), found.ends.tolist(), strict=True)
-        verdict = np.array([verdicts.get(place, 0) for place in places], int)
-        # Most corpora label only some occurrences, so a missing label is weak evidence.
-        usual_share = ((verdict[found.whole] > 0).sum() + 1) / (found.whole.sum() + 1)
-        hosts, verdict = found.hosts[~found.whole], verdict[~found.whole]
-        seen, labelled = Counter(hosts.tolist()), Counter(hosts[verdict > 0].tolist())
-        trusted = [h for h, n in labelled.items() if n >= _TRUSTED_SHARE * usual_share * seen[h]]
-        self.trusted = np.union1d(self.trusted, np.array(trusted, np.uint64))
-        self.refused = np.union1d(self.refused, hosts[verdict < 0])
-        if len(labelled) >= _CLASSICAL_HOSTS and _share_in_compounds(text) < _CLASSICAL_SHARE:
-            self.splits_all = True
+    @cached_property
+    def _index(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The words' hashes, their lengths from the longest, and which a character can start."""
+        words = [word for word in self.lexicon.by_folded if word]
+        lengths, kinds = np.unique([-len(word) for word in words], return_inverse=True)
+        initials = np.zeros((0x10000, len(lengths)), bool)  # Only a filter, so 16 bits will do.
+        initials[[ord(word[0]) & 0xFFFF for word in words], kinds] = True
+        return np.sort(hash_strings(words)), -lengths.astype(np.intp), initials
 
-    def _splits(self, host: str, tag: str, length: int) -> bool:
-        if tag in _NAME_TAGS or not tag:
-            return self.splits_all and (not tag or dictionary_count(host) <= _RARE_VERB)
-        if self.splits_all or length > 1 or tag == "m":
-            return not host.isascii()
-        if tag.startswith("v"):
-            return dictionary_count(host) <= _RARE_VERB
-        is_short = len(host) <= _LONGEST_COMPOUND and not host.isascii()
-        return is_short and dictionary_count(host) <= _RARE_COMPOUND
-
-    def _occurrences(self, text: FoldedText) -> _Occurrences:
-        starts, ends = self.spelt_in(text)
-        word_starts, word_ends = words_around(text, starts, ends)
-        first, last = word_ends.searchsorted(starts, "right"), word_ends.searchsorted(ends)
-        host_starts, host_ends = word_starts[first], word_ends[last]
-        place = scramble((starts - host_starts) << 16 | (ends - starts))
-        hosts = text.hash(host_starts, host_ends) + place
-        return _Occurrences(starts, ends, host_starts, host_ends, first < last, hosts)
+    def taught(self, text: FoldedText, verdicts: Mapping[tuple[int, int], bool]) -> "Finder":
+        """With what labels say of hosts. `verdicts` has whether a range really is its word."""
+        matches = _with_hosts(text, *self._spelt_in(text))
+        places = zip(matches.starts.tolist(), matches.ends.tolist(), strict=True)
+        signs = np.array([2 * verdicts.get(place, 0.5) - 1 for place in places])
+        is_classical = self._are_classical(matches, Passages(text, self.style_weights))
+        hosts = self._host_hashes(text, matches, is_classical)
+        is_bound = np.isin(np.arange(len(signs)), matches.bound)
+        trusted = []
+        for in_style in is_classical, ~is_classical:
+            # Most corpora label only some uses, so a missing label is weak evidence.
+            whole, bound = signs[in_style & ~is_bound], in_style & is_bound
+            least = _TRUSTED_SHARE * ((whole > 0).sum() + 1) / (len(whole) + 1)
+            seen, labelled = (Counter(hosts[own].tolist()) for own in (bound, bound & (signs > 0)))
+            trusted += [host for host, count in labelled.items() if count >= least * seen[host]]
+        return replace(
+            self,
+            trusted=np.union1d(self.trusted, np.array(trusted, np.uint64)),
+            refused=np.union1d(self.refused, hosts[is_bound & (signs < 0)]),
+        )
 
     def to_dict(self) -> dict[str, Any]:
-        return {"trusted": self.trusted, "refused": self.refused, "splits_all": self.splits_all}
-
-    def from_dict(self, data: Mapping[str, Any]) -> "Finder":
-        self.trusted, self.refused = data["trusted"], data["refused"]
-        self.splits_all = data["splits_all"]
-        return self
+        names = "trusted", "refused", "style_weights", "fixed_style"
+        return {name: getattr(self, name) for name in names}
 
 
-def _share_in_compounds(text: FoldedText) -> float:
-    tokens = segment(text)
-    initials = text.codes[tokens.starts]
-    lengths = (tokens.ends - tokens.starts)[(initials >= 0x3400) & (initials < 0xA000)]
-    return lengths[lengths > 1].sum() / max(lengths.sum(), 1)
+def check_find_mode(mode: str) -> None:
+    if mode not in FIND_MODES:
+        raise WsdError(f"--find is {mode!r}. Choose from: {', '.join(FIND_MODES)}.")
+
+
+def _with_hosts(text: FoldedText, starts: np.ndarray, ends: np.ndarray) -> _Matches:
+    words = segment(text, starts, ends)
+    first, last = words.ends.searchsorted(starts, "right"), words.ends.searchsorted(ends)
+    return _Matches(starts, ends, words.starts[first], words.ends[last], first < last)
+
+
+@lru_cache(maxsize=2**16)
+def _is_loose(host: str, length: int, straddles: bool, is_classical: bool) -> bool:
+    """In Classical text, jieba's compounds are mostly accidents."""
+    tag = "" if straddles else dictionary_tag(host)
+    if tag in _NAME_TAGS or not tag:
+        return is_classical and (not tag or dictionary_count(host) <= _RARE_NAME)
+    if is_classical or length > 1 or tag == "m":
+        return not host.isascii()
+    if tag.startswith("v"):
+        return dictionary_count(host) <= _RARE_VERB
+    is_short = len(host) <= _LONGEST_COMPOUND and not host.isascii()
+    return is_short and dictionary_count(host) <= _RARE_COMPOUND

@@ -7,6 +7,12 @@ import numpy as np
 
 _BASE = 0x9E3779B97F4A7C15
 _INVERSE_BASE = pow(_BASE, -1, 2**64)
+_MANY_QUERIES = 400
+_ONE = np.uint64(1)
+_MIXERS = [
+    (np.uint64(0xBF58476D1CE4E5B9), np.uint64(31)),
+    (np.uint64(0x94D049BB133111EB), np.uint64(29)),
+]
 
 
 @lru_cache(maxsize=4096)
@@ -16,10 +22,11 @@ def hash_name(name: str) -> np.uint64:
 
 def scramble(values: np.ndarray) -> np.ndarray:
     """Spread integers over 64 bits, so that sums of the results do not collide."""
-    mixed = (values.astype(np.uint64) + np.uint64(1)) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed ^= mixed >> np.uint64(31)
-    mixed *= np.uint64(0x94D049BB133111EB)
-    mixed ^= mixed >> np.uint64(29)
+    mixed = values.astype(np.uint64)
+    mixed += _ONE
+    for factor, shift in _MIXERS:
+        mixed *= factor
+        mixed ^= mixed >> shift
     return mixed
 
 
@@ -27,20 +34,28 @@ class RangeHasher:
     """Hashes any range of a text in constant time. Equal strings hash alike; "" hashes to 0."""
 
     def __init__(self, codes: np.ndarray) -> None:
+        self.characters = scramble(codes)
+        powers, self._shifts = _powers(max(len(codes).bit_length(), 18))
         self._sums = np.zeros(len(codes) + 1, np.uint64)
-        np.cumsum(scramble(codes) * _powers(_BASE, len(codes)), out=self._sums[1:])
-        self._shifts = _powers(_INVERSE_BASE, len(codes) + 1)
+        (self.characters * powers[: len(codes)]).cumsum(out=self._sums[1:])
 
     def __call__(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-        return (self._sums.take(ends) - self._sums.take(starts)) * self._shifts.take(starts)
+        hashes = self._sums.take(ends) - self._sums.take(starts)
+        hashes *= self._shifts.take(starts)
+        return hashes
 
 
-def _powers(base: int, count: int) -> np.ndarray:
-    return np.cumprod(np.full(count, base, np.uint64))
+@lru_cache(maxsize=2)
+def _powers(bits: int) -> tuple[np.ndarray, ...]:
+    return tuple(np.full(2**bits, base, np.uint64).cumprod() for base in (_BASE, _INVERSE_BASE))
 
 
 def code_points(text: str) -> np.ndarray:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+def spelt(codes: np.ndarray) -> str:
+    return codes.tobytes().decode("utf-32-le")
 
 
 def hash_strings(strings: list[str]) -> np.ndarray:
@@ -69,6 +84,10 @@ class KeyIndex:
 
     def rows(self, queries: np.ndarray) -> np.ndarray:
         """Each query's place among the keys, or 0 if it is not there."""
+        if queries.size < _MANY_QUERIES:
+            places = self._keys.searchsorted(queries)
+            places *= self._keys.take(places) == queries
+            return places
         flat = queries.ravel()
         places = self._starts.take((flat >> self._shift).view(np.int64))
         found = self._keys.take(places)

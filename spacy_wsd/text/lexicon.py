@@ -2,72 +2,99 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any, NamedTuple
 
-from .fold import fold_word
+from ..data.inventory import Entry, Inventory
+from .fold import BY_PHRASE, Folding, builtin_folding, fold_word, is_common_traditional
 
-NOT_THIS_WORD = "-"
-"""The sense of an occurrence that only looks like the word."""
-
-Inventory = dict[str, dict[str, str | None]]
-"""Glosses by word and sense."""
+TRADITIONAL, EITHER, SIMPLIFIED = 1, 0, -1
 
 
-class Entry(NamedTuple):
-    """A word's senses, most frequent first, with their share of the training data."""
+class Form(NamedTuple):
+    """A way in which a word was written in training."""
 
-    senses: tuple[str, ...]
-    priors: tuple[float, ...]
-    glosses: tuple[str | None, ...]
-
-    @classmethod
-    def from_labels(cls, senses: Iterable[str]) -> "Entry":
-        counts = Counter(senses)
-        ranked = sorted(counts, key=lambda sense: (-counts[sense], sense))
-        priors = tuple(counts[sense] / counts.total() for sense in ranked)
-        return cls(tuple(ranked), priors, (None,) * len(ranked))
+    spelling: str
+    word: str
+    script: int  # Of the text that it stood in.
 
 
 class Lexicon:
-    def __init__(self, entries: dict[str, Entry], spellings: dict[str, str]) -> None:
-        """`spellings` maps each form seen in training to its word, the commonest form first."""
-        self.entries = entries
-        self.spellings = spellings
-        self.inventory: Inventory = {}
-        self.folded: dict[str, str] = {}
-        for spelling, word in spellings.items():
-            self.folded.setdefault(fold_word(spelling), word)
+    def __init__(
+        self,
+        entries: dict[str, Entry],
+        forms: list[Form],
+        unlearnt: Inventory | None = None,
+        folding: Folding | None = None,
+        keeps_apart: bool = True,
+    ) -> None:
+        """`forms` has the commonest first. `unlearnt` has the senses that are only listed."""
+        self.entries, self.forms, self.unlearnt = entries, forms, unlearnt or {}
+        self.folding, self.keeps_apart = folding or builtin_folding(), keeps_apart
+        self._exact = {form.spelling: form.word for form in reversed(forms)}
+
+    @cached_property
+    def by_folded(self) -> dict[str, list[Form]]:
+        groups = defaultdict(list)
+        spellings = self.folding.words([form.spelling for form in self.forms])
+        for folded, form in zip(spellings, self.forms, strict=True):
+            groups[folded].append(form)
+        return dict(groups)
 
     def resolve(self, spelling: str) -> str | None:
-        """The exact spelling wins, so that 后 and 後 can be two words."""
-        return self.spellings.get(spelling) or self.folded.get(fold_word(spelling))
+        """The word that a given target names. An exact spelling wins, so 后 and 後 can be two."""
+        return spelling if spelling in self.entries else self.read(spelling, EITHER)
+
+    def read(self, spelling: str, script: int) -> str | None:
+        """The word that these characters are, in a passage of this script."""
+        if spelling in self._exact:
+            return self._exact[spelling]
+        forms = self.by_folded.get(fold_word(spelling, self.folding), [])
+        if self.keeps_apart and len(spelling) == 1:
+            forms = [form for form in forms if not self._differs(form, spelling, script)]
+        return forms[0].word if forms else None
+
+    def _differs(self, form: Form, char: str, script: int) -> bool:
+        """Whether two characters that fold alike were kept apart by one of their writers.
+
+        Longer words need no such care: 台灣 is 臺灣, and nobody writes 發 for 髮 in 頭髮.
+        """
+        labelled, char = map(self.folding.standard_form, (form.spelling, char))
+        simplified = fold_word(char, self.folding)
+        if labelled == char or len(labelled) > 1:
+            return False
+        if (char in BY_PHRASE and script == SIMPLIFIED) or (
+            labelled in BY_PHRASE and form.script == SIMPLIFIED
+        ):
+            return True  # Simplified script writes these only for zhù and qián.
+        if not (is_common_traditional(labelled) and is_common_traditional(char)):
+            return False
+        if labelled == simplified:
+            return form.script == TRADITIONAL
+        return char != simplified or script == TRADITIONAL
 
     def glosses(self, word: str) -> dict[str, str | None]:
-        """All senses of a word, those that only the inventory has included."""
-        entry = self.entries.get(word, Entry((), (), ()))
-        listed = (own for name, own in self.inventory.items() if self.resolve(name) == word)
-        return dict.fromkeys(entry.senses) | (self.inventory.get(word) or next(listed, {}))
-
-    def add_inventory(self, inventory: Inventory) -> None:
-        """The inventory's words may be in either script. It may have senses with no instances."""
-        self.inventory = {**self.inventory, **inventory}
-        for word in sorted(self.inventory, key=self.entries.__contains__):
-            if own := self.resolve(word):
-                glosses = (self.inventory[word].get(sense) for sense in self.entries[own].senses)
-                self.entries[own] = self.entries[own]._replace(glosses=tuple(glosses))
+        """All senses of a word, those that are only listed too."""
+        entry = self.entries.get(word)
+        learnt = dict(zip(entry.senses, entry.glosses, strict=True)) if entry else {}
+        return learnt | self.unlearnt.get(word, {})
 
     def to_dict(self) -> dict[str, Any]:
-        return {"entries": self.entries, "spellings": self.spellings, "inventory": self.inventory}
+        return {
+            "entries": self.entries,
+            "forms": self.forms,
+            "unlearnt": self.unlearnt,
+            "keeps_apart": self.keeps_apart,
+        }
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> "Lexicon":
-        entries = {word: Entry(*map(tuple, entry)) for word, entry in data["entries"].items()}
-        lexicon = cls(entries, data["spellings"])
-        lexicon.inventory = data["inventory"]
-        return lexicon
+    def from_dict(cls, data: Mapping[str, Any], folding: Folding) -> "Lexicon":
+        entries = {word: Entry(*entry) for word, entry in data["entries"].items()}
+        forms = [Form(*form) for form in data["forms"]]
+        return cls(entries, forms, data["unlearnt"], folding, data["keeps_apart"])
 
 
-def by_frequency(items: Iterable[str]) -> list[str]:
+def by_frequency(items: Iterable[Any]) -> list[Any]:
     counts = Counter(items)
     return sorted(counts, key=lambda item: (-counts[item], item))
 
@@ -79,22 +106,19 @@ def merge_spellings(spellings: Iterable[str]) -> dict[str, str]:
     """
     ranked = by_frequency(spellings)
     alike = defaultdict(list)
-    for spelling in ranked:
-        alike[fold_word(spelling)].append(spelling)
-    words = {}
-    for spelling in ranked:
-        rivals = alike[fold_word(spelling)]
-        forms = {form for form in map(_traditional_form, rivals) if form}
-        own = _traditional_form(spelling)
-        same = (rival for rival in rivals if len(forms) < 2 or _traditional_form(rival) == own)
-        words[spelling] = next(same)
+    for folded, spelling in zip(builtin_folding().words(ranked), ranked, strict=True):
+        alike[folded].append(spelling)
+    words = {spelling: spelling for spelling in ranked}
+    for rivals in (group for group in alike.values() if len(group) > 1):
+        forms = {rival: _traditional_form(rival) for rival in rivals}
+        are_apart = len(set(forms.values()) - {""}) > 1
+        for spelling in rivals:
+            words[spelling] = next(r for r in rivals if not are_apart or forms[r] == forms[spelling])
     return words
 
 
 def _traditional_form(spelling: str) -> str:
-    """The spelling's Chinese characters, if all are among Big5's common ones."""
+    """The spelling's Chinese characters, if traditional script commonly has them all."""
     characters = [char for char in spelling if "\u3400" <= char <= "\u9fff" or char > "\uffff"]
-    common = all(
-        b"\xa4\x40" <= char.encode("big5", "replace") <= b"\xc6\x7e" for char in characters
-    )
-    return "".join(characters) if common else ""
+    characters = list(map(builtin_folding().standard_form, characters))
+    return "".join(characters) if all(map(is_common_traditional, characters)) else ""

@@ -1,106 +1,158 @@
 """The tokens of a folded batch, from a pipeline's annotation or from jieba's dictionary."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
+from threading import Lock
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from .fold import FoldedText
-from .hashing import hash_name
+from .hashing import hash_name, spelt
+
+_SHORT_TEXT = 400  # Picking sentences out of a shorter one costs more than it saves.
+_MOST_REMEMBERED_WORDS = 2**17
 
 
-@dataclass
-class Labels:
-    """An array of strings, kept as indices into the few distinct ones."""
+class TagSet(NamedTuple):
+    names: tuple[str, ...]
+    hashes: np.ndarray  # The empty name hashes to 0, like empty text.
+    is_noun: np.ndarray
+    is_verb: np.ndarray
+
+
+@lru_cache(maxsize=256)
+def tag_set(names: tuple[str, ...]) -> TagSet:
+    return TagSet(
+        names,
+        np.array([hash_name(name) if name else 0 for name in names], np.uint64),
+        np.array([name.startswith(("n", "N")) for name in names], bool),
+        np.array([name.startswith(("v", "V")) for name in names], bool),
+    )
+
+
+class Tags(NamedTuple):
+    """A name for each token, such as its part of speech, kept as an index into the few there are."""
 
     ids: np.ndarray
-    names: list[str]
-
-    def hashes(self) -> np.ndarray:
-        """The empty label hashes to 0, like empty text."""
-        table = [hash_name(name) if name else 0 for name in self.names]
-        return np.array(table, np.uint64).take(self.ids)
-
-    def start_with(self, letters: str) -> np.ndarray:
-        return np.array([name.startswith(tuple(letters)) for name in self.names], bool)[self.ids]
-
-    def at(self, places: np.ndarray, present: np.ndarray | bool = True) -> "Labels":
-        ids = np.where(present, self.ids.take(places, mode="clip"), np.intp(len(self.names)))
-        return Labels(ids, [*self.names, ""])
+    tag_set: TagSet
 
 
-@dataclass
 class Tokens:
-    starts: np.ndarray
-    ends: np.ndarray
-    tags: Labels
-    read_entities: Callable[[], Labels] | None = None  # Put off, since few models need them.
+    """Ranges of the folded text, between two empty ones that stand for all beyond its ends."""
+
+    def __init__(
+        self,
+        text: FoldedText,
+        starts: np.ndarray,
+        ends: np.ndarray,
+        read_tags: Callable[[], Tags],
+        read_entities: Callable[[], Tags] | None = None,
+    ) -> None:
+        """Tokens that are only white space are left out. Tags are read if they are asked for."""
+        is_visible = starts < ends
+        if " " in text.text:
+            is_visible &= (ends - starts > 1) | (text.codes.take(starts, mode="clip") != ord(" "))
+        self._kept = slice(None) if is_visible.all() else is_visible
+        self._read_tags, self._read_entities = read_tags, read_entities
+        self.starts = _padded(starts[self._kept], len(text.codes))
+        self.ends = _padded(ends[self._kept], len(text.codes))
 
     @cached_property
-    def entities(self) -> Labels:
-        return (
-            self.read_entities() if self.read_entities else Labels(np.zeros_like(self.starts), [""])
-        )
+    def tags(self) -> Tags:
+        return self._of_visible(self._read_tags())
 
-    def visible(self, text: FoldedText) -> "Tokens":
-        """Without the tokens that are only white space."""
-        lengths = self.ends - self.starts
-        is_gap = (lengths == 1) & (text.codes.take(self.starts, mode="clip") == ord(" "))
-        kept = np.flatnonzero((lengths > 0) & ~is_gap)
-        return Tokens(
-            self.starts[kept], self.ends[kept], self.tags.at(kept), lambda: self.entities.at(kept)
-        )
+    @cached_property
+    def entities(self) -> Tags:
+        if self._read_entities is None:
+            return Tags(np.zeros_like(self.starts), tag_set(("",)))
+        return self._of_visible(self._read_entities())
 
-
-_segmented: WeakKeyDictionary[FoldedText, Tokens] = WeakKeyDictionary()
+    def _of_visible(self, tags: Tags) -> Tags:
+        names = tags.tag_set.names
+        ids = _padded(tags.ids[self._kept], len(names))
+        ids[0] = len(names)
+        return Tags(ids, tag_set((*names, "")))
 
 
-def segment(text: FoldedText) -> Tokens:
-    """jieba's words and tags, worked out once for a text."""
-    if text not in _segmented:
-        words = cut(text.text)
-        lengths = np.fromiter(map(len, words), np.intp, len(words))
-        tags = list(map(dictionary_tag, words))
-        numbers = {tag: number for number, tag in enumerate(dict.fromkeys(tags))}
-        tag_ids = np.fromiter(map(numbers.__getitem__, tags), np.intp, len(tags))
-        ends = lengths.cumsum()
-        tokens = Tokens(ends - lengths, ends, Labels(tag_ids, list(numbers)))
-        _segmented[text] = tokens.visible(text)
-    return _segmented[text]
+def _padded(values: np.ndarray, last: int) -> np.ndarray:
+    padded = np.empty(len(values) + 2, np.intp)
+    padded[0], padded[1:-1], padded[-1] = 0, values, last
+    return padded
 
 
-def words_around(
-    text: FoldedText, starts: np.ndarray, ends: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Starts and ends of jieba's words, but only in the clauses that hold these ranges."""
-    wanted = np.zeros(text.clauses[-1] + 1, bool)
-    wanted[text.clauses[starts]] = wanted[text.clauses[ends - 1]] = True
-    places = np.flatnonzero(wanted[text.clauses[:-1]])
-    words = cut(text.codes[places].tobytes().decode("utf-32-le"))
+class _Segmented(NamedTuple):
+    tokens: Tokens
+    sentences: np.ndarray | None  # Whether each is segmented. None: all are.
+
+
+_segmented: WeakKeyDictionary[FoldedText, _Segmented] = WeakKeyDictionary()
+
+
+def segment(
+    text: FoldedText, starts: np.ndarray | None = None, ends: np.ndarray | None = None
+) -> Tokens:
+    """jieba's words and tags, at least in the sentences of these ranges, worked out once."""
+    known = _segmented.get(text)
+    if known and known.sentences is None:
+        return known.tokens
+    wanted = None
+    if starts is not None and ends is not None and len(text.codes) > _SHORT_TEXT:
+        bounds = text.sentence_bounds
+        opened = np.bincount(bounds.searchsorted(starts, "right") - 1, minlength=len(bounds))
+        wanted = (opened - np.bincount(bounds.searchsorted(ends), minlength=len(bounds))).cumsum()
+        wanted = wanted[:-1] > 0
+        if known and known.sentences is not None and known.sentences[wanted].all():
+            return known.tokens
+    _segmented[text] = _Segmented(_cut(text, wanted), wanted)
+    return _segmented[text].tokens
+
+
+def _cut(text: FoldedText, sentences: np.ndarray | None) -> Tokens:
+    places = None
+    if sentences is not None:
+        places = sentences.repeat(np.diff(text.sentence_bounds)).nonzero()[0]
+    words = _jieba().cut(text.text if places is None else spelt(text.codes[places]), False)
     lengths = np.fromiter(map(len, words), np.intp, len(words))
-    firsts = places[lengths.cumsum() - lengths]
-    return firsts, firsts + lengths
+    starts = lengths.cumsum() - lengths
+    starts = starts if places is None else places[starts]
+
+    def read_tags() -> Tags:
+        ids = np.fromiter(map(_word_tags.__getitem__, words), np.intp, len(words))
+        return Tags(ids, tag_set(tuple(_tag_numbers)))
+
+    return Tokens(text, starts, starts + lengths, read_tags)
 
 
-def cut(text: str) -> list[str]:
-    import rjieba  # Slow to load, and spaCy imports this package for every pipeline.
+class _WordTags(dict[str, int]):
+    def __missing__(self, word: str) -> int:
+        if len(self) > _MOST_REMEMBERED_WORDS:
+            self.clear()
+        tag = dictionary_tag(word)
+        with _numbering:
+            self[word] = number = _tag_numbers.setdefault(tag, len(_tag_numbers))
+        return number
 
-    return rjieba.cut(text, False)
+
+_word_tags = _WordTags()
+_tag_numbers: dict[str, int] = {}
+_numbering = Lock()
 
 
-@lru_cache(maxsize=2**16)
 def dictionary_tag(word: str) -> str:
     """Without its HMM, jieba tags a word alike in any context. "" if it is not one word."""
-    import rjieba
-
-    pairs = rjieba.tag(word, False)
+    pairs = _jieba().tag(word, False)
     return pairs[0][1] if len(pairs) == 1 else ""
 
 
-@lru_cache(maxsize=2**14)
 def dictionary_count(word: str) -> int:
-    import rjieba
+    return _jieba().suggest_freq(word)
 
-    return rjieba.suggest_freq(word)
+
+@cache
+def _jieba() -> Any:
+    """A dictionary of our own, since the host program may add words to the module's."""
+    import rjieba  # Slow to load, and spaCy imports this package for every pipeline.
+
+    return rjieba.Jieba()

@@ -1,0 +1,87 @@
+"""What a passage is like, from its own text: Classical or modern, traditional or simplified."""
+
+from functools import cache, cached_property
+
+import numpy as np
+
+from .fold import BY_PHRASE, TABLES, FoldedText, Folding, is_common_traditional
+from .hashing import code_points
+
+N_WEIGHTS = 2**16 + 2**15
+STEP = 1 / 40  # The log-odds of one unit of a weight.
+
+_FIRST_HAN, _LAST_HAN = 0x3400, 0x9FFF
+_OWN_REACH, _WIDE_REACH = 20, 150
+# What the surroundings can add, in log-odds. A clearly Classical quotation outweighs them.
+_WIDE_SHARE, _MOST_FROM_SURROUNDINGS = 0.3, 4.0
+
+
+@cache
+def builtin_style_weights() -> np.ndarray:
+    return np.load(TABLES / "style.npy")
+
+
+def weight_numbers(codes: np.ndarray) -> np.ndarray:
+    """A row for the characters and one for the pairs that they start. Punctuation gets 0."""
+    numbers = np.zeros((2, len(codes)), np.intp)
+    han = numbers[0]
+    np.subtract(codes, _FIRST_HAN - 1, out=han, where=(codes >= _FIRST_HAN) & (codes <= _LAST_HAN))
+    pairs = (han[:-1] * 40_503 + han[1:] & 0xFFFF) + 2**15
+    numbers[1, :-1] = pairs * (han[:-1] * han[1:] > 0)
+    return numbers
+
+
+class Passages:
+    """The surroundings of places in a batch. They stop at a text's ends, unless it `runs_on`."""
+
+    def __init__(self, text: FoldedText, style_weights: np.ndarray, runs_on: bool = False) -> None:
+        self.text, self.style_weights, self.runs_on = text, style_weights, runs_on
+
+    def are_classical(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        firsts, lasts = self.text.sentences(starts, ends)
+        firsts, lasts = np.maximum(firsts, starts - _OWN_REACH), np.minimum(lasts, ends + _OWN_REACH)
+        own = self._style_sums[lasts] - self._style_sums[firsts]
+        wide = _WIDE_SHARE * (self._around(self._style_sums, starts) - own)
+        most = _MOST_FROM_SURROUNDINGS / STEP
+        return own + np.minimum(np.maximum(wide, -most), most) > 0
+
+    def scripts(self, places: np.ndarray) -> np.ndarray:
+        """1 for traditional, -1 for simplified, and 0 where no character tells."""
+        return np.sign(self._around(self._script_sums, places))
+
+    @cached_property
+    def _style_sums(self) -> np.ndarray:
+        return _running_sums(self.style_weights.take(weight_numbers(self.text.codes)).sum(axis=0))
+
+    @cached_property
+    def _script_sums(self) -> np.ndarray:
+        written = self.text.original_codes.take(self.text.to_original)
+        return _running_sums(script_signs(self.text.folding).take(written))
+
+    def _around(self, sums: np.ndarray, places: np.ndarray) -> np.ndarray:
+        firsts, lasts = places - _WIDE_REACH, places + _WIDE_REACH
+        if not self.runs_on:
+            bounds = self.text.to_folded[self.text.text_starts]
+            after = bounds.searchsorted(places, "right")
+            firsts, lasts = np.maximum(firsts, bounds[after - 1]), np.minimum(lasts, bounds[after])
+        return sums.take(lasts, mode="clip") - sums.take(firsts, mode="clip")
+
+
+def _running_sums(values: np.ndarray) -> np.ndarray:
+    sums = np.zeros(len(values) + 1, np.int64)
+    values.cumsum(out=sums[1:])
+    return sums
+
+
+@cache
+def script_signs(folding: Folding) -> np.ndarray:
+    """By code point: 1 if only traditional script writes it, and -1 if only simplified does."""
+    signs = np.zeros(len(folding.codes), np.int8)
+    for traditional, simplified in zip(
+        folding.tables["unfolded"], folding.tables["folded"], strict=True
+    ):
+        if is_common_traditional(traditional):
+            signs[ord(traditional)] = 1
+            signs[ord(simplified)] = 0 if is_common_traditional(simplified) else -1
+    signs[code_points("".join([*BY_PHRASE, *BY_PHRASE.values()]))] = 0
+    return signs
