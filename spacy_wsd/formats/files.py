@@ -1,111 +1,119 @@
-"""Chooses the reader for a file, and the writer for an extension."""
+"""The formats by name: how each is recognised, read and written."""
 
-import gzip
 import re
+import tarfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
-from itertools import chain
+from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any
+from typing import Any, NamedTuple
 
-from ..util.atomic import replacing
 from ..util.errors import WsdError
-from .columns import Columns
-from .conll import read_conllu, write_conllu
-from .jsonl import write_jsonl
-from .keys import Key, write_key
-from .plain import read_plain
+from . import brat, conll, mandoku, plain, senseval, tables, tagged_words, tei, tools, zuozhuan
+from .jsonl import json_line, write_jsonl_file
+from .keys import read_key, write_key
 from .records import Job, Record, checked
-from .senseval import read_xml, read_xml_archive
-from .sheets import write_delimited, write_xlsx
-from .source import read_lines, read_text
-from .tables import WIDTHS, concordance, read_table
-from .tools import read_json
-from .zuozhuan import read_zuozhuan
+from .sheets import SHEETS, write_sheet
+from .sink import writing
+from .source import COMPRESSIONS, STANDARD_STREAM, extension, first_lines, reading
 
-READERS: dict[str, Callable[[Path, Job], Iterator[Record]]] = {
-    **dict.fromkeys(["jsonl", "doccano", "prodigy", "label-studio"], read_json),
-    **dict.fromkeys(["csv", "tsv", "xlsx"], read_table),
-    "xml": read_xml,
-    "archive": read_xml_archive,
-    "conllu": read_conllu,
-    "zuozhuan": read_zuozhuan,
-    "text": read_plain,
+
+class Format(NamedTuple):
+    read: Callable[[Path, Job], Iterator[Record]] | None
+    extensions: str = ""
+    fits: Callable[[Path, list[str], Job], bool] | None = None  # Given its first filled lines.
+    write: Callable[[Path, Iterable[Record], Job], None] | None = None  # To the first extension.
+
+
+# Where the extension does not decide, the first that fits is taken.
+FORMATS = {
+    "jsonl": Format(tools.read_json, "jsonl json ndjson", tools.fits, write_jsonl_file),
+    "doccano": Format(tools.read_json),
+    "prodigy": Format(tools.read_json),
+    "label-studio": Format(tools.read_json),
+    "brat": Format(brat.read_brat, "ann", brat.fits),
+    "csv": Format(tables.read_table, "csv", None, tables.write_concordance),
+    "xlsx": Format(tables.read_table, "xlsx xlsm", None, tables.write_concordance),
+    "tei": Format(tei.read_tei, "xml tei", tei.fits),
+    "xml": Format(senseval.read_xml, "xml", senseval.fits),
+    "archive": Format(senseval.read_xml_archive, "tar tgz zip"),
+    "conllu": Format(conll.read_conllu, "conllu", conll.fits, conll.write_conllu),
+    "key": Format(None, "key", None, write_key),
+    "zuozhuan": Format(zuozhuan.read_zuozhuan, "", zuozhuan.fits),
+    "mandoku": Format(mandoku.read_mandoku, "", mandoku.fits),
+    "word-tag": Format(tagged_words.read_tagged_words, "", tagged_words.fits),
+    "tsv": Format(tables.read_table, "tsv", tables.fits, tables.write_concordance),
+    "text": Format(plain.read_plain, "", lambda *_: True),
 }
-OUTPUTS = ("jsonl", "csv", "tsv", "xlsx", "conllu", "key")
+OUTPUTS = tuple(own.extensions.split()[0] for own in FORMATS.values() if own.write)
+TABLE_OUTPUTS = (*SHEETS, "jsonl")
 
-_BY_EXTENSION = {
-    **dict.fromkeys(["jsonl", "json", "ndjson"], "jsonl"),
-    **dict.fromkeys(["tar", "tgz", "bz2", "xz", "zip"], "archive"),
-    **{name: name for name in ("csv", "tsv", "xlsx", "xml", "conllu")},
-    "xlsm": "xlsx",
-    "spacy": "docbin",
-}
-_ZUOZHUAN_NAME = re.compile(r"(train|test)_list_[jf]\.txt")
-
-
-def read_files(paths: Sequence[Path], job: Job) -> Iterator[Record]:
-    """The checked records of all the files, labelled by the key file if there is one."""
-    records: Iterator[Record] = chain.from_iterable(read_file(path, job) for path in paths)
-    return with_key(records, job)
-
-
-def with_key(records: Iterator[Record], job: Job) -> Iterator[Record]:
-    key = job.options.key
-    return Key(str(key), read_text(Path(key), job)).label(records) if key else records
+_NOT_READ = re.compile("xls|ods|numbers|docx?|pdf")
 
 
 def read_file(path: Path, job: Job) -> Iterator[Record]:
-    if not path.is_file():
+    """The checked records of one file. Those of a text to tag know their citation."""
+    check_input(path)
+    name = job.options.format or recognise(path, job)
+    if name not in FORMATS or not (read := FORMATS[name].read):
+        names = ", ".join(name for name, own in FORMATS.items() if own.read)
+        raise WsdError(f"Unknown format {name!r}. Choose from: {names}, docbin.")
+    file = (job.cited_as or path.as_posix()) if job.streaming else ""
+    for record in read(path, job):
+        record.file = file
+        yield checked(record)
+
+
+def check_input(path: Path) -> None:
+    if path != STANDARD_STREAM and not path.is_file():
         raise WsdError(f"{path}: {'is not a file' if path.exists() else 'there is no such file'}.")
-    name = job.options.format or _recognise(path, job)
-    if name not in READERS:
-        raise WsdError(f"Unknown format {name!r}. Choose from: {', '.join(READERS)}.")
-    return map(checked, READERS[name](path, job))
 
 
-def extension(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz").replace(".key.txt", ".key")).suffix[1:]
+def with_key(records: Iterable[Record], job: Job) -> Iterator[Record]:
+    """The records, labelled by the key file if there is one."""
+    key = job.options.key
+    return read_key(Path(key), job).label(records) if key else iter(records)
 
 
-def _recognise(path: Path, job: Job) -> str:
-    if extension(path) in _BY_EXTENSION:
-        return _BY_EXTENSION[extension(path)]
-    if extension(path) in ("xls", "ods", "numbers", "doc", "docx", "pdf"):
+def recognise(path: Path, job: Job) -> str:
+    kind = extension(path)
+    if _NOT_READ.fullmatch(kind):
         raise WsdError(f"{path}: this kind of file is not read. Save it as .xlsx, .csv or .txt.")
-    if _ZUOZHUAN_NAME.fullmatch(path.name.lower()):
-        return "zuozhuan"
-    first = next((line.strip() for _, line in read_lines(path, job) if line.strip()), "")
-    if re.match(r'\[?\s*\{\s*"', first):
-        return "jsonl"
-    if re.match(r"<(\?xml|corpus|lexelt)\b", first):
-        return "xml"
-    if re.match(r"# *(newdoc|sent_id|text *=)|1(\t[^\t]+){9}$", first):
-        return "conllu"
-    # Plain text has no labels, so as a corpus it can only be a table: Excel's "Unicode Text".
-    is_table = "\t" in first and Columns(first.split("\t")[:100], job.options).has("text")
-    return "tsv" if is_table or not job.streaming else "text"
+    if kind == "key":
+        raise WsdError(f"{path}: a key file has no text. Give its corpus, and this as --key.")
+    with reading(path):
+        if not kind and path.suffix.lower() in COMPRESSIONS and tarfile.is_tarfile(path):
+            return "archive"
+    names = [name for name, own in FORMATS.items() if kind in own.extensions.split()]
+    if len(names) == 1:
+        return names[0]
+    lines = [line for line in first_lines(path, job) if line.strip()] or [""]
+    names = names or list(FORMATS)
+    fitting = (name for name in names if (fits := FORMATS[name].fits) and fits(path, lines, job))
+    return next(fitting, names[-1])
 
 
-def check_output(path: Path, *more: str) -> None:
-    if extension(path) not in (*OUTPUTS, *more) and not path.is_char_device():
-        choices = ", ".join(f".{name}" for name in (*OUTPUTS, *more))
+def check_output(path: Path, *more: str, among: Sequence[str] = OUTPUTS) -> None:
+    is_stream = path == STANDARD_STREAM or path.is_char_device()
+    if extension(path) not in (*among, *more) and not is_stream:
+        choices = ", ".join(f".{name}" for name in (*among, *more))
         raise WsdError(f"{path}: the extension chooses the format to write. Use one of: {choices}.")
 
 
-def write_file(path: Path, records: Iterable[Record], job: Job, columns: Iterable[str]) -> None:
+def write_file(
+    path: Path, records: Iterable[Record], job: Job, columns: Iterable[str] = ()
+) -> None:
     """`columns` are the keys of a target that a table shows, beside its word and sense."""
     check_output(path)
-    kind = extension(path)
-    with replacing(path) as draft, ExitStack() as stack:
-        file: IO[bytes] | Any = stack.enter_context(draft.open("wb"))
-        if path.suffix.lower() == ".gz":  # With no name or time in it, so that runs compare equal.
-            file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
-        if kind == "xlsx":
-            write_xlsx(file, concordance(records, job, columns), WIDTHS)
-        elif kind in ("csv", "tsv"):
-            write_delimited(
-                file, concordance(records, job, columns), "," if kind == "csv" else "\t"
-            )
-        else:
-            {"conllu": write_conllu, "key": write_key}.get(kind, write_jsonl)(file, records, job)
+    write = FORMATS.get(extension(path), FORMATS["jsonl"]).write or write_jsonl_file
+    write(path, records, replace(job, columns=list(columns)))
+
+
+def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """A table that is not a corpus. In JSONL, each row is an object."""
+    check_output(path, among=TABLE_OUTPUTS)
+    if extension(path) in SHEETS:
+        write_sheet(path, "table", header, rows)
+        return
+    with writing(path) as file:
+        for row in rows:
+            file.write(json_line(dict(zip(header, row, strict=True))))

@@ -1,44 +1,73 @@
 """The record of the JSONL form, which every format is read into, and its checks."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from string import digits
-from typing import Any
+from typing import Any, NamedTuple
 
-from ..text.fold import find_word, fold_word, visible_range
-from ..data.inventory import NOT_THIS_WORD
-from ..util.errors import WsdError
+from ..data.inventory import NOT_THIS_WORD, Inventory
 from ..data.target import Target
+from ..text.fold import find_word, fold_word, visible_range
+from ..util.errors import WsdError
 
 MAX_TEXT = 1_000_000
 MAX_WORD = 100
-GUESS_KEYS = ("score", "probs", "gloss")
+GUESS_KEYS = ("score", "probs", "gloss", "familiarity")
 ANNOTATION_KEYS = ("tokens", "tags", "entities")
+CITATION_KEYS = ("file", "line", "page", "page_line")
+ABSTAINED = "abstained"
+"""Written on a guess with no sense, so that a sense typed there later is known to be a person's."""
+LINES = ("auto", "keep", "join")
 
 _DASHES = ("－", "—", "——", "–", "−")  # As keyboards and editors spell the reserved sense.
 _WIDE_CHARACTER = re.compile("[\U00010000-\U0010ffff]")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
+class Position(NamedTuple):
+    """Where a stretch of a text stands in its file and in the printed edition."""
+
+    offset: int
+    line: int
+    page: str = ""
+    page_line: str = ""
+
+
 class Record(dict[str, Any]):
     """A row that knows where it came from."""
 
-    place: str = ""
+    place: str = ""  # For messages.
     source: Any = None  # What a format needs in order to write the row back as it was.
+    file: str = ""  # Set only on texts to be tagged, whose rows cite it.
+    line: int = 0
+    positions: Sequence[Position] = ()  # In place of `line`, for running text.
 
     @classmethod
-    def at(cls, place: str, row: Mapping[str, Any], source: Any = None) -> "Record":
+    def at(cls, place: str, row: Mapping[str, Any], source: Any = None, line: int = 0) -> "Record":
         record = cls(row)
-        record.place, record.source = place, source
+        record.place, record.source, record.line = place, source, line
+        return record
+
+    def with_keys(self, keys: Mapping[str, Any]) -> "Record":
+        """Another row from the same place."""
+        record = Record(keys)
+        record.__dict__.update(self.__dict__)
         return record
 
     def with_targets(self, targets: list[dict[str, Any]]) -> "Record":
-        return Record.at(self.place, {**self, "targets": targets}, self.source)
+        record = self.with_keys(self)
+        record["targets"] = targets
+        return record
+
+    def token_targets(self) -> list[tuple[int, int]] | None:
+        """The only ranges that can take a sense, if its format has such: CoNLL-U's tokens."""
+        rows = getattr(self.source, "token_rows", None)
+        return None if rows is None else list(rows)
 
     def error(self, cause: str) -> WsdError:
         return WsdError(f"{self.place}: {cause}")
@@ -64,6 +93,12 @@ class Options:
     word_column: str | None = None
     sheet: str | None = None
     sense_key: str = "Sense"  # In the MISC field of CoNLL-U.
+    lines: str = "auto"
+    commentary: bool = False
+
+    def __post_init__(self) -> None:
+        if self.lines not in LINES:
+            raise WsdError(f"--lines cannot be {self.lines!r}. Choose from: {', '.join(LINES)}.")
 
 
 @dataclass
@@ -72,12 +107,73 @@ class Job:
 
     options: Options = Options()
     skipped: Counter[str] = field(default_factory=Counter)
-    streaming: bool = False  # Line formats have no size limit then, as nothing piles up.
+    streaming: bool = False  # The files are texts to tag. Line formats have no size limit then.
+    notes: list[str] = field(default_factory=list)  # Things to tell the user.
+    is_word: Callable[[str], bool] | None = None  # Whether the model knows a spelling.
+    cited_as: str | None = None  # The file's name in citations, if not its path as given.
+    inventory: Inventory = field(default_factory=dict)  # Glosses that a corpus file carried.
+    base: str | None = None  # The pipeline that annotated a DocBin.
+    columns: Sequence[str] = ()  # The keys of a target that a written table shows.
+    missing: dict[str, str | None] = field(default_factory=dict)  # See `look_for`.
+    heads: dict[Path, Any] = field(default_factory=dict)  # The start of the file being read.
+
+    def note(self, message: str) -> None:
+        if message not in self.notes:
+            self.notes.append(message)
+
+    def look_for(self, wanted: str, among: Sequence[str], is_there: bool, place: object) -> None:
+        """An option holds for the files that have what it names. It is a typo if none has."""
+        if is_there:
+            self.missing[wanted] = None
+        else:
+            self.missing.setdefault(wanted, f"{place}: has no {wanted}, only: {', '.join(among)}.")
+
+
+def citation(record: Record, offset: int = 0) -> dict[str, Any]:
+    """The file, line and page of a character. A row that cites its source already keeps that."""
+    if "file" in record and "line" in record and not record.positions:
+        return {key: record[key] for key in CITATION_KEYS if record.get(key) not in (None, "")}
+    if not record.file:
+        return {}
+    if not record.positions:
+        return {"file": record.file, "line": record.line}
+    at = bisect_right(record.positions, offset, key=lambda position: position.offset)
+    values = record.file, *record.positions[max(at - 1, 0)][1:]
+    return {key: value for key, value in zip(CITATION_KEYS, values, strict=True) if value}
+
+
+def cite(record: Record) -> Record:
+    """Adds the citation to the row and, in running text, each target's own to the target."""
+    if not record.file or ("file" in record and "line" in record):
+        return record
+    own = citation(record)
+    if record.keys().isdisjoint(own):
+        record.update(own)
+    else:  # One of these names is the user's.
+        record.update((f"source_{key}", value) for key, value in own.items())
+    if len(record.positions) > 1:
+        for target in record.targets:
+            target.update(citation(record, target["start"]))
+            del target["file"]
+    return record
 
 
 def senses_of(target: Mapping[str, Any]) -> list[str]:
     sense = target.get("sense")
     return [] if sense is None else [sense] if isinstance(sense, str) else list(sense)
+
+
+def is_guess(target: Mapping[str, Any]) -> bool:
+    return "probs" in target
+
+
+def has_abstained(target: Mapping[str, Any]) -> bool:
+    return "probs" in target and target.get("sense") is None
+
+
+def as_label(target: Mapping[str, Any]) -> dict[str, Any]:
+    """The target without what a model said about it."""
+    return {key: value for key, value in target.items() if key not in GUESS_KEYS}
 
 
 def as_sense(senses: list[str]) -> str | list[str] | None:
@@ -128,7 +224,32 @@ def _checked_target(record: Record, target: dict[str, Any]) -> dict[str, Any]:
         names = (clean_name(record, sense, "sense") for sense in given)
         senses = (NOT_THIS_WORD if name in _DASHES else name for name in names)
         target["sense"] = as_sense(list(dict.fromkeys(filter(None, senses))))
-    return target
+    _check_weights(record, target)
+    was_empty = target.pop(ABSTAINED, False)
+    is_typed = is_guess(target) and senses_of(target) and (was_empty or _is_changed(record, target))
+    return as_label(target) if is_typed else target
+
+
+def _is_changed(record: Record, target: Mapping[str, Any]) -> bool:
+    """Whether a guess now has a sense that is not the model's answer."""
+    try:
+        probs = {sense: prob or 0.0 for sense, prob in (target["probs"] or {}).items()}
+        best = max(probs.values(), default=None)
+        return any(probs.get(sense) != best for sense in senses_of(target))
+    except (AttributeError, TypeError):
+        raise record.error("`probs` is not as `tag` wrote it. Remove it.") from None
+
+
+def _check_weights(record: Record, target: dict[str, Any]) -> None:
+    weights = target.get("weights")
+    if weights is None or len(senses_of(target)) == 0:
+        target.pop("weights", None)
+    elif not (
+        isinstance(weights, list)
+        and len(weights) == len(senses_of(target))
+        and all(type(weight) in (int, float) and 0 < weight < 1e9 for weight in weights)
+    ):
+        raise record.error('"weights" must be a list with a number above 0 for each sense.')
 
 
 def _check_offsets(record: Record, target: Mapping[str, Any]) -> None:

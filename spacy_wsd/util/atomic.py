@@ -2,7 +2,7 @@
 
 import glob
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
@@ -10,12 +10,51 @@ from uuid import uuid4
 from .errors import WsdError
 
 _SUFFIX = ".wsd-tmp"
+_LOCK = ".wsd-lock"
 
 
 @contextmanager
 def replacing(path: str | Path) -> Iterator[Path]:
     """A place to write a file or folder, which takes the place of `path` if all goes well."""
-    path = Path(path)
+    with _write_errors(path), _drafting(Path(path)) as draft:
+        yield draft
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keeps other runs out of a folder of outputs. The lock ends with the process."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(folder / _LOCK, blocking=False)
+    with _write_errors(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise WsdError(
+                f"{folder}: another run is writing to this folder. Wait for it, or choose another."
+            ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def _write_errors(path: str | Path) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise WsdError(
+            f"{path}: cannot be written: {error.strerror or error}. Any earlier output is as it "
+            "was. Put that right, or write somewhere else."
+        ) from None
+
+
+@contextmanager
+def _drafting(path: Path) -> Iterator[Path]:
     if path.is_char_device() or path.is_fifo():  # Such as /dev/null: nothing to replace.
         yield path
         return
@@ -43,19 +82,6 @@ def remove_drafts(folder: Path, name: str | None = None) -> None:
     )
     for draft in list(drafts):
         _remove(draft)
-
-
-def refuse_to_overwrite(
-    output: str | Path | None, inputs: Iterable[object], only: tuple[str, ...] = ()
-) -> None:
-    """With `only`, an existing file must also have one of these suffixes to be replaced."""
-    if output is None or not Path(output).exists():
-        return
-    if only and Path(output).is_file() and Path(output).suffix.lower() not in only:
-        raise WsdError(f"{output} exists and is not a {only[0]} file. Write to another file.")
-    for path in inputs:
-        if isinstance(path, str | Path) and Path(path).exists() and Path(output).samefile(path):
-            raise WsdError(f"The output {output} is also an input. Write to another file.")
 
 
 def _swap_folders(draft: Path, path: Path) -> None:

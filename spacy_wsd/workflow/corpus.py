@@ -2,26 +2,25 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from itertools import groupby
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
+from ..data.inventory import NOT_THIS_WORD, Inventory
+from ..formats.files import with_key
+from ..formats.inventory import read_inventories
+from ..formats.records import Job, Options, Record, as_label, is_guess, senses_of
+from ..formats.senses import SenseList
 from ..text.fold import fold_word
-from ..text.lexicon import NOT_THIS_WORD, Inventory, merge_spellings
+from ..text.lexicon import merge_spellings
 from ..util.errors import WsdError
-from ..formats.files import read_file, with_key
-from ..formats.inventory import check_labels, read_inventory
-from ..formats.records import Job, Options, Record, checked, senses_of
-from ..pipeline.spans import INVENTORY_ATTRIBUTE, gold_attrs
 from .conflicts import settle_conflicts
-
-Row = str | Mapping[str, Any]
-Source = str | Path | Mapping[str, Any] | Iterable[str | Path | Mapping[str, Any]]
-"""A file, several files, or rows of the JSONL form."""
+from .reading import Source, as_record, files_at, listed, read_file
 
 FEW_EXAMPLES = 3
+GUESSES = "guesses (targets with `probs`; remove those, or give --accept-guesses)"
 
 
 @dataclass
@@ -31,32 +30,36 @@ class Corpus:
     skipped: Counter[str] = field(default_factory=Counter)
     conflicts: list[str] = field(default_factory=list)
     inventory: Inventory = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    base: str | None = None  # The pipeline that annotated a DocBin among the files.
+    renamed: Counter[tuple[str, str, str]] = field(default_factory=Counter)  # Word, old, new.
+    unlisted: list[str] = field(default_factory=list)  # Labelled words that the inventory lacks.
 
-    def gold(self, accept_guesses: bool = False) -> "Corpus":
-        """Only the labelled targets. It is an error if there are none."""
+    def gold(self, accept_guesses: bool = False, allow_empty: bool = False) -> "Corpus":
+        """Only the labelled targets. Without `allow_empty`, it is an error if there are none."""
         skipped, records = self.skipped.copy(), []
         for record in self.records:
             targets = []
             for target in record.targets:
                 if not senses_of(target):
                     skipped["targets with no sense"] += 1
-                elif "probs" in target and not accept_guesses:
-                    skipped[
-                        "guesses (targets with `probs`; remove those, or give --accept-guesses)"
-                    ] += 1
+                elif not is_guess(target):
+                    targets.append(target)
+                elif accept_guesses:
+                    targets.append(as_label(target))
                 else:
-                    targets.append({k: v for k, v in target.items() if k not in ("probs", "score")})
+                    skipped[GUESSES] += 1
             if targets:
-                records.append(record.with_targets(targets))
+                records.append(record if targets == record.targets else record.with_targets(targets))
             elif not record.targets:
                 skipped["texts with no target"] += 1
-        if not records:
+        if not records and not allow_empty:
             counts = "; ".join(f"{count} {reason}" for reason, count in skipped.items())
             raise WsdError(
                 f"{self.name}: has no labelled targets ({counts or 'it is empty'}). If the senses "
                 "are in a key file, give --key; if under a MISC key of CoNLL-U, --sense-key."
             )
-        return Corpus(records, self.name, skipped, self.conflicts, self.inventory)
+        return replace(self, records=records, skipped=skipped)
 
     def summary(self) -> dict[str, Any]:
         pairs = [
@@ -81,53 +84,65 @@ class Corpus:
             ],
             "forms": sorted(
                 {
-                    (word, record["text"][start:end])
+                    (word, form)
                     for record in self.records
                     for start, end, word in map(record.locate, record.targets)
-                    if fold_word(word) != fold_word(record["text"][start:end])
+                    if word != (form := record["text"][start:end])
+                    and fold_word(word) != fold_word(form)
                 }
             ),
             "conflicts": self.conflicts,
             "skipped": dict(self.skipped),
+            "renamed": [[*change, count] for change, count in self.renamed.items()],
+            "unlisted": self.unlisted,
+            "notes": self.notes,
         }
 
 
-def listed(source: Source) -> list[Any]:
-    return [source] if isinstance(source, str | os.PathLike | Mapping) else list(source)
-
-
-def as_record(row: Row, number: int) -> Record:
-    if not isinstance(row, str | Mapping):
-        raise WsdError(f"row {number}: must be a text or a dict, not {type(row).__name__}.")
-    fields = {"text": row} if isinstance(row, str) else row
-    place = getattr(row, "place", "") or f"row {number}"
-    return checked(Record.at(place, fields, getattr(row, "source", None)))
-
-
 def read_corpus(
-    source: Source, options: Options | None = None, inventory: str | Path | None = None
+    source: Source | None,
+    options: Options | None = None,
+    inventory: str | Path | Sequence[str | Path] | None = None,
 ) -> Corpus:
-    job, items = Job(options or Options()), listed(source)
+    """A string or Path is a file or folder, and a dict is a row. An inventory's examples lead."""
+    job, items = Job(options or Options()), [] if source is None else listed(source)
+    inventories = [Path(path) for path in listed(inventory or [])]
+    files = _read_each(items, job)
+    senses = read_inventories(inventories, job)
+    paths = [item for item in items if _is_path(item)] if items else inventories
+    corpus = Corpus([], ", ".join(map(str, paths)) or "The corpus", job.skipped, notes=job.notes)
+    corpus.inventory, corpus.base = job.inventory | senses.glosses, job.base
+    corpus.renamed = senses.rename(chain(senses.examples, *files))
+    contested, uncontested = _split_examples(senses, chain(*files))
+    records, corpus.conflicts = settle_conflicts([contested, *files], job.skipped)
+    if inventories:
+        corpus.unlisted = senses.check_labels(records)
+    corpus.records = uncontested + records
+    return corpus
+
+
+def _read_each(items: list[Any], job: Job) -> list[list[Record]]:
+    """The records of each file. Rows that stand together count as one file."""
     files: list[list[Record]] = []
     for is_path, group in groupby(enumerate(items, 1), lambda item: _is_path(item[1])):
         if is_path:
-            files += [list(read_file(Path(path), job)) for _, path in group]
+            paths = (path for _, item in group for path in files_at(Path(item), job))
+            files += [list(read_file(path, job)) for path in paths]
         else:
             files.append([as_record(row, number) for number, row in group])
-    for _ in with_key((record for file in files for record in file), job):
-        pass  # The key labels the records in place.
-    name = ", ".join(str(item) for item in items if _is_path(item)) or "The corpus"
-    corpus = Corpus([], name, job.skipped)
-    for record in (file[0] for file in files if file and hasattr(file[0].source, "spans")):
-        corpus.inventory |= gold_attrs(record.source).get(INVENTORY_ATTRIBUTE, {})
-    if inventory:
-        corpus.inventory, examples = read_inventory(Path(inventory), job)
-        files.insert(0, examples)
-    corpus.records, corpus.conflicts, overruled = settle_conflicts(files)
-    corpus.skipped += Counter({"labels that a later file overruled": overruled})
-    if inventory:
-        check_labels(corpus.records, corpus.inventory)
-    return corpus
+    for message in filter(None, job.missing.values()):
+        raise WsdError(message)
+    kept = set(map(id, with_key(list(chain(*files)), job)))  # The key labels them in place.
+    return [[record for record in file if id(record) in kept] for file in files]
+
+
+def _split_examples(
+    senses: SenseList, records: Iterable[Record]
+) -> tuple[list[Record], list[Record]]:
+    """The examples whose text the corpus has too, and the rest, of which a dictionary has many."""
+    texts = {record["text"] for record in records}
+    contested = [record for record in senses.examples if record["text"] in texts]
+    return contested, [record for record in senses.examples if record["text"] not in texts]
 
 
 def _is_path(item: Any) -> bool:
