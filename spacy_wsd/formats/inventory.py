@@ -1,95 +1,102 @@
-"""A sense inventory: a table or JSONL of word, sense, gloss and example sentences."""
+"""A sense inventory: a table or JSONL of word, sense, gloss, examples and older ids."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from difflib import get_close_matches
 from pathlib import Path
 
-from ..text.fold import fold_word
-from ..data.inventory import NOT_THIS_WORD, Inventory
 from ..util.errors import WsdError
+from . import moe
 from .columns import Columns
+from .files import check_input
 from .jsonl import read_rows
 from .marks import find_targets
-from .records import Job, Options, Record, checked, clean_name, senses_of
-from .sheets import open_sheet
+from .records import Job, Options, Record, checked, clean_name
+from .senses import SenseList
+from .sheets import SHEETS, open_sheets
+from .source import extension
 
 _EXAMPLE_HEADER = re.compile(
     r"(examples?|examplesentences?|sentences?|例句|例子|句子|用例|示例)\d*"
 )
-_EXAMPLE_SEPARATOR = re.compile(r"[|｜\r\n]+")
-_PLACEHOLDER = re.compile("[～~〜]")  # Dictionaries write this for the headword.
+_SEPARATOR = re.compile(r"[|｜\r\n]+")
+_JSON = ("jsonl", "json", "ndjson")
 
 
-def read_inventory(path: Path, job: Job) -> tuple[Inventory, list[Record]]:
-    """The glosses, and the examples as labelled records."""
+def is_inventory(path: Path) -> bool:
+    """As against a plain list of words."""
+    return extension(path) in (*SHEETS, "xlsm", *_JSON) or moe.is_pack(path)
+
+
+def read_inventories(paths: Sequence[Path], job: Job, needs_senses: bool = True) -> SenseList:
+    """The files as one list. Where two give a sense a gloss, the later one holds."""
     # The options for columns, sheet and format describe the corpus.
-    job = replace(job, options=Options(), streaming=False)
-    is_json = path.suffix.lower() in (".jsonl", ".json")
-    inventory: Inventory = {}
-    examples = []
-    for row in read_rows(path, job) if is_json else _table_rows(path, job):
-        word, sense, gloss = (
-            clean_name(row, row.get(key), key) for key in ("word", "sense", "gloss")
-        )
-        if not word or not sense:
-            raise row.error("an inventory row needs a word and a sense.")
-        glosses = inventory.setdefault(word, {})
-        if gloss and glosses.get(sense) not in (None, gloss):
-            raise row.error(f"the sense {sense} of {word} already has another gloss.")
-        glosses[sense] = gloss or glosses.get(sense)
-        examples += [_example(row, sentence, word, sense) for sentence in _sentences(row)]
-    if not inventory:
-        raise WsdError(f"{path}: the inventory is empty.")
-    return inventory, examples
+    job = replace(job, options=Options(encoding=job.options.encoding), streaming=False)
+    senses = SenseList()
+    for path in dict.fromkeys(paths):
+        earlier, senses.glosses = senses.glosses, {}
+        _read_into(senses, path, job, needs_senses)
+        if not senses.glosses:
+            raise WsdError(f"{path}: the inventory is empty.")
+        for word, glosses in senses.glosses.items():
+            known = earlier.setdefault(word, glosses)
+            for sense, gloss in glosses.items() if known is not glosses else ():
+                if gloss and known.get(sense) not in (None, gloss):
+                    job.skipped["glosses that a later inventory overruled"] += 1
+                known[sense] = gloss or known.get(sense)
+        senses.glosses = earlier
+    senses.settle()
+    return senses
 
 
-def _table_rows(path: Path, job: Job) -> Iterator[Record]:
-    header, rows = open_sheet(
-        path,
-        job,
-        lambda cells: Columns(cells, job.options).has("word", "sense"),
-        "a word column (word, 词) and a sense column (sense, 义项)",
-    )
-    columns = Columns(header, job.options)
-    places = [n for n, name in enumerate(columns.plain) if _EXAMPLE_HEADER.fullmatch(name)]
-    for row in rows:
-        examples = [str(row.cells[place]) for place in places]
-        yield Record.at(row.place, {**columns.read(row), "examples": examples})
+def _read_into(senses: SenseList, path: Path, job: Job, needs_senses: bool) -> None:
+    if moe.is_pack(path):
+        return moe.read_pack(senses, path, job)
+    check_input(path)
+    is_json = extension(path) in _JSON
+    if is_json and moe.is_revised(path, job):
+        return moe.read_revised(senses, path, job)
+    for row in read_rows(path, job) if is_json else _table_rows(path, job, needs_senses):
+        _add_row(senses, row, needs_senses)
 
 
-def _sentences(row: Record) -> list[str]:
-    cells = row.get("examples") or row.get("example") or []
-    cells = cells if isinstance(cells, list) else [cells]
-    if not all(isinstance(cell, str) for cell in cells):
-        raise row.error('"examples" must be a list of sentences.')
-    return [
-        part.strip() for cell in cells for part in _EXAMPLE_SEPARATOR.split(cell) if part.strip()
-    ]
+def _add_row(senses: SenseList, row: Record, needs_sense: bool) -> None:
+    word, sense = (clean_name(row, row.get(key), key) for key in ("word", "sense"))
+    if not word or (needs_sense and not sense):
+        raise row.error("an inventory row needs a word and a sense.")
+    glosses = senses.glosses.setdefault(word, {})
+    if not sense:
+        return
+    gloss = str(row["gloss"]) if clean_name(row, row.get("gloss"), "gloss") else None
+    if gloss and (glosses.get(sense) or gloss).strip() != gloss.strip():
+        raise row.error(f"the sense {sense} of {word} already has another gloss. Keep one.")
+    glosses[sense] = glosses.get(sense) or gloss
+    for old in _parts(row, "replaces", "曾用"):
+        senses.replace(row.place, word, old, sense)
+    for sentence in _parts(row, "examples", "example"):
+        text, ranges = find_targets(row, sentence, word)
+        senses.add_example(row.place, text, ranges, word, sense)
+        senses.examples[-1] = checked(senses.examples[-1])
 
 
-def _example(row: Record, sentence: str, word: str, sense: str) -> Record:
-    if word not in sentence:
-        sentence = _PLACEHOLDER.sub(lambda _: f"<head>{word}</head>", sentence)
-    text, ranges = find_targets(row, sentence, word)
-    targets = [{"start": start, "end": end, "word": word, "sense": sense} for start, end in ranges]
-    return checked(Record.at(row.place, {"text": text, "targets": targets}))
+def _parts(row: Record, *keys: str) -> list[str]:
+    """A list, or one string with `|` in it."""
+    cells = next((row[key] for key in keys if row.get(key) not in (None, "")), [])
+    names = (clean_name(row, cell, keys[0]) for cell in (cells if type(cells) is list else [cells]))
+    return [part.strip() for name in names for part in _SEPARATOR.split(name) if part.strip()]
 
 
-def check_labels(records: Iterable[Record], inventory: Inventory) -> None:
-    folded = {fold_word(word): senses for word, senses in inventory.items()}
-    for record in records:
-        for target in record.targets:
-            word = record.locate(target).word
-            senses = inventory.get(word) or folded.get(fold_word(word))
-            for sense in senses_of(target):
-                if senses is None:
-                    raise record.error(
-                        f"the word {word} is not in the inventory. Add it, or correct the target."
-                    )
-                if sense not in senses and sense != NOT_THIS_WORD:
-                    raise record.error(
-                        f"the sense {sense!r} of {word} is not in the inventory. "
-                        f"The nearest is {get_close_matches(sense, list(senses), 1, 0)[0]!r}."
-                    )
+def _table_rows(path: Path, job: Job, needs_senses: bool) -> Iterator[Record]:
+    needed = ("word", "sense") if needs_senses else ("word",)
+    wanted = "a word column (word, 词)" + " and a sense column (sense, 义项)" * needs_senses
+    for sheet in open_sheets(path, job, lambda own: Columns(own, job.options).has(*needed), wanted):
+        if not sheet.header:
+            reason = f"rows of the inventory's sheet {sheet.name}, which has no header"
+            job.skipped.update([reason] * len(sheet.above))
+            continue
+        columns = Columns(sheet.header, job.options)
+        columns.check(sheet, job, needed)
+        places = [n for n, name in enumerate(columns.plain) if _EXAMPLE_HEADER.fullmatch(name)]
+        for row in sheet.rows:
+            examples = [str(row.cells[place]) for place in places]
+            yield Record.at(row.place, {**columns.read(row, sheet), "examples": examples})

@@ -1,4 +1,4 @@
-"""Finds the target of a typed sentence: marked as [中医], 【中医】 or <head>, or only named."""
+"""Finds the target of a typed sentence: marked as [中医], #中医#, ～ or the like, or named."""
 
 import re
 
@@ -7,16 +7,36 @@ from .records import MAX_WORD, Record
 
 _HEAD = re.compile(rf"<head>(.{{1,{MAX_WORD}}}?)</head>", re.IGNORECASE)
 _BRACKETS = re.compile(rf"[\[［【]([^\[\]［］【】]{{1,{MAX_WORD}}})[\]］】]")
+_HASHES = re.compile(rf"[#＃]([^#＃\s，。！？]{{1,{MAX_WORD}}})[#＃]")
+_PLACEHOLDER = re.compile("[～~〜]")  # Dictionaries write this for the headword.
+_FOOTNOTE = re.compile(r"[注註^]?\s*[\d①-⑳]+(?:\s*[,，、–-]\s*\d+)*\s*")
+
+
+def has_head(sentence: str) -> bool:
+    """The one mark that no ordinary text has."""
+    return bool(_HEAD.search(sentence))
+
+
+def marks_in(sentence: str, word: str = "") -> list[re.Match[str]]:
+    """Those of the first kind that the sentence has. The marked word is group 1."""
+    if marks := list(_HEAD.finditer(sentence)):
+        return marks
+    for pattern in _BRACKETS, _HASHES:
+        marks = list(pattern.finditer(sentence))
+        if word and (named := [mark for mark in marks if fold_word(mark[1]) == fold_word(word)]):
+            return named
+        marks = [mark for mark in marks if not _FOOTNOTE.fullmatch(mark[1])]
+        # Marks around anything else are part of the text, if the word is there.
+        if marks and not (word and find_word(word, sentence)):
+            return marks
+    return []
 
 
 def find_targets(row: Record, sentence: str, word: str) -> tuple[str, list[tuple[int, int]]]:
     """The sentence without its marks, and the targets' ranges. `word` may be empty."""
-    marks = list(_HEAD.finditer(sentence))
-    if not marks:
-        marks = list(_BRACKETS.finditer(sentence))
-        # Brackets around anything else are part of the text, if the word is there.
-        if word and find_word(word, sentence):
-            marks = [mark for mark in marks if fold_word(mark[1]) == fold_word(word)]
+    if word and _PLACEHOLDER.search(sentence) and not find_word(word, sentence):
+        sentence = _PLACEHOLDER.sub(lambda _: f"<head>{word}</head>", sentence)
+    marks = marks_in(sentence, word)
     if len({fold_word(mark[1]) for mark in marks}) > 1:
         raise row.error(
             f"several words are marked ({', '.join(mark[0] for mark in marks[:5])}). Give each "
@@ -26,10 +46,12 @@ def find_targets(row: Record, sentence: str, word: str) -> tuple[str, list[tuple
         return _unmark(sentence, marks)
     if not word:
         return sentence, []
+    if sentence.count(word) == 1:
+        return sentence, [(sentence.index(word), sentence.index(word) + len(word))]
     ranges = find_word(word, sentence)
     ranges = [(start, end) for start, end in ranges if sentence[start:end] == word] or ranges
     if not ranges:
-        raise row.error(f"the word {word} is not in the sentence.")
+        raise row.error(f"the word {word} is not in the sentence. Correct one of them.")
     if len(ranges) > 1:
         raise row.error(
             f"{word} is {len(ranges)} times in the sentence. Mark the one you mean as [{word}]."

@@ -1,26 +1,31 @@
 """Senseval's lexical-sample XML and all-words XML, also from an archive."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from ..util.errors import WsdError
-from .keys import Key, KeyStyle
+from .keys import Key, KeyStyle, drop_unassignable, read_key, set_answers
 from .records import Job, Record, checked, token_ranges
-from .source import decode, read_archive, read_text
+from .source import decode, name_of, read_archive, read_text
+from .tagged_words import join_tokens
+from .trees import parse_xml
 
-_DECLARATION = re.compile(r"\A(\s*)<\?xml[^>]*\?>")  # Its encoding is often wrong, and now moot.
 _NAME_TAGS = ("nr", "ns", "nt", "nz")
 _KEY_ENDINGS = (".key", ".key.txt")
 
 
+def fits(path: Path, lines: list[str], job: Job) -> bool:
+    return bool(re.match(r"\s*<(\?xml|corpus|lexelt)\b", lines[0]))
+
+
 def read_xml(path: Path, job: Job) -> Iterator[Record]:
-    records = _parse(read_text(path, job), str(path))
+    records = _parse(read_text(path, job), name_of(path), job)
     beside = path.with_name(path.name.removesuffix(".data.xml") + ".gold.key.txt")
     if beside.is_file() and not job.options.key:
-        return Key(str(beside), read_text(beside, job)).label(records)
+        return read_key(beside, job).label(records)
     return records
 
 
@@ -33,38 +38,31 @@ def read_xml_archive(path: Path, job: Job) -> Iterator[Record]:
 
     if not any(name.lower().endswith(".xml") for name in files):
         raise WsdError(f"{path}: has no XML file. Unpack it, and give the corpus files in it.")
-    records: Iterator[Record] = chain.from_iterable(_parse(t, name) for name, t in texts(".xml"))
+    parsed = (_parse(text, name, job) for name, text in texts(".xml"))
+    records: Iterator[Record] = chain.from_iterable(parsed)
     for name, text in texts(*_KEY_ENDINGS):
-        records = Key(name, text).label(records)
+        records = Key(name, text, job).label(records)
     return records
 
 
-def _parse(text: str, name: str) -> Iterator[Record]:
-    from lxml import etree
-
-    parser = etree.XMLParser(
-        resolve_entities=False,
-        no_network=True,
-        load_dtd=False,
-        remove_comments=True,
-        remove_pis=True,
-    )
-    try:
-        root = etree.fromstring(_DECLARATION.sub(r"\1", text).encode(), parser)
-    except etree.XMLSyntaxError as error:
-        raise WsdError(f"{name}, line {error.lineno}: is not valid XML ({error.msg}).") from None
-    for entity in root.iter(etree.Entity):
-        raise WsdError(
-            f"{name}, line {entity.sourceline}: entities such as {entity.text} are not expanded. "
-            "Write the text itself."
-        )
-    for element in root.iter():
-        element.tag = element.tag.rpartition("}")[2]
+def _parse(text: str, name: str, job: Job) -> Iterator[Record]:
+    root = parse_xml(text, name)
     if root.find(".//context") is not None or root.find(".//lexelt") is not None:
-        return (checked(_lexical_sample(node, name)) for node in root.iter("instance"))
-    if root.find(".//sentence") is not None:
-        return (checked(_all_words(node, name)) for node in root.iter("sentence"))
-    raise WsdError(f"{name}: has neither Senseval's <lexelt> nor all-words <sentence> elements.")
+        nodes, read = root.iter("instance"), _lexical_sample
+    elif root.find(".//sentence") is not None:
+        nodes, read = root.iter("sentence"), _all_words
+    elif root.find(".//text//head[@id]") is not None:
+        nodes, read = root.iter("text" if root.find(".//s") is None else "s"), _headed_words
+    else:
+        raise WsdError(
+            f"{name}: is not TEI, and has neither Senseval's <lexelt> nor all-words <sentence> or "
+            "<head> elements. Save its text as .txt, or its labels as a table."
+        )
+    for node in nodes:
+        record = read(node, name)
+        record.line = node.sourceline
+        if drop_unassignable(record := checked(record), job):
+            yield record
 
 
 def _lexical_sample(instance: Any, name: str) -> Record:
@@ -79,7 +77,8 @@ def _lexical_sample(instance: Any, name: str) -> Record:
     target: dict[str, Any] = {"start": len(before), "end": len(before + head)}
     target |= {"id": own} if own else {}
     target["word"] = next((node.get("item") for node in instance.iterancestors("lexelt")), None)
-    target["sense"] = [answer.get("senseid") for answer in instance.iter("answer")]
+    answers = (answer.get("senseid", "").strip() for answer in instance.iter("answer"))
+    set_answers(target, ((sense, None) for sense in answers if sense))
     record.update(text=before + head + after.rstrip(), targets=[target])
     if words := instance.findall("postagging/word"):
         _add_tokens(record, words)
@@ -116,16 +115,37 @@ def _add_tokens(record: Record, words: Iterable[Any]) -> None:
 
 
 def _all_words(sentence: Any, name: str) -> Record:
-    text, tokens, tags, targets = "", [], [], []
-    for node in sentence.iter("wf", "instance"):
-        token = "".join(node.itertext()).strip()
-        text += " " * (text[-1:].isascii() and token[:1].isascii() and bool(text and token))
-        if node.tag == "instance":
-            target = {"start": len(text), "end": len(text + token), "word": node.get("lemma")}
-            targets.append(target | ({"id": node.get("id").strip()} if node.get("id") else {}))
-        if token:
-            text += token
-            tokens.append(token)
-            tags.append(node.get("pos", ""))
-    row = {"text": text, "targets": targets, "tokens": tokens, "tags": tags}
+    nodes = list(sentence.iter("wf", "instance"))
+    words = [("".join(n.itertext()).strip(), n if n.tag == "instance" else None) for n in nodes]
+    row = _from_words(words)
+    row["tags"] = [n.get("pos", "") for n, (token, _) in zip(nodes, words, strict=True) if token]
     return Record.at(f"{name}, line {sentence.sourceline}", row, KeyStyle(False, {}))
+
+
+def _headed_words(sentence: Any, name: str) -> Record:
+    """SemEval-2010's and Senseval's form: words between white space, and <head> around targets."""
+    document = next(chain(sentence.iterancestors("text"), [sentence])).get("id", "")
+    row = _from_words(list(_words(sentence)))
+    return Record.at(f"{name}, line {sentence.sourceline}", row, KeyStyle(False, {}, document))
+
+
+def _words(node: Any) -> Iterator[tuple[str, Any]]:
+    if node.tag == "head":
+        yield "".join(node.itertext()).strip(), node
+        return
+    yield from ((token, None) for token in (node.text or "").split())
+    for child in node:
+        yield from _words(child)
+        yield from ((token, None) for token in (child.tail or "").split())
+
+
+def _from_words(words: Sequence[tuple[str, Any]]) -> dict[str, Any]:
+    """Each word is its text and, if it is a target, its element."""
+    text, starts = join_tokens([token for token, _ in words])
+    targets = [
+        {"start": start, "end": start + len(token), "word": node.get("lemma")}
+        | ({"id": node.get("id").strip()} if node.get("id") else {})
+        for start, (token, node) in zip(starts, words, strict=True)
+        if node is not None
+    ]
+    return {"text": text, "targets": targets, "tokens": [token for token, _ in words if token]}

@@ -2,25 +2,27 @@
 
 import csv
 import io
+import json
 import re
-import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from datetime import datetime
-from itertools import islice
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, islice
+from numbers import Real
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ..util.errors import WsdError
 from .records import Job
-from .source import MAX_LINE, read_archive, read_text
+from .sink import writing
+from .source import MAX_LINE, extension, name_of, read_text
+from .workbook import Workbook, workbook_bytes
 
-MAX_CELLS = 50_000_000
-MAX_XLSX_ROWS, MAX_XLSX_TEXT = 1_048_576, 32_767  # Excel's own limits.
+SHEETS = ("csv", "tsv", "xlsx")
 
 _HEADER_SEARCH_ROWS = 30
 _DELIMITERS = ",\t;|，"
 _FORMULA = re.compile(r"'*(?:[=+@\t\r]|-.)", re.DOTALL)
-_CELL_REFERENCE = re.compile(rb"""\br\s*=\s*["']([A-Za-z]{1,7})([0-9]{1,10})["'][^<>]*(?<!/)>""")
 
 
 class Row(NamedTuple):
@@ -30,198 +32,142 @@ class Row(NamedTuple):
 
 
 class Sheet(NamedTuple):
-    header: list[str]
+    place: str
+    header: list[str]  # Empty if the sheet has none. All its rows are then `above`.
+    above: list[Row]
     rows: Iterator[Row]
+    number_format: Callable[[str], str] | None = None  # Of a cell in a workbook, by its name.
+    name: str = ""
 
 
-def plain_header(name: Any) -> str:
-    return re.sub(
-        r"[\s_\-:*\ufeff\u200b]+", "", unicodedata.normalize("NFKC", str(name))
-    ).casefold()
+def open_sheets(
+    path: Path, job: Job, is_header: Callable[[list[str]], bool], wanted: str
+) -> list[Sheet]:
+    """Each worksheet, or the text at the best delimiter. One at least must have a header."""
+    if (job.options.format or extension(path)) in ("xlsx", "xlsm"):
+        sheets = list(_worksheets(path, job, is_header))
+    else:
+        sheets = [_delimited(path, job, is_header)]
+    if not any(sheet.header for sheet in sheets):
+        first = next((row.cells for sheet in sheets for row in sheet.above), ["nothing"])
+        raise WsdError(
+            f"{name_of(path)}: found no header row with {wanted}. "
+            f"The first row has: {', '.join(map(str, first))[:80]}"
+        )
+    return sheets
 
 
-def open_sheet(path: Path, job: Job, is_header: Callable[[list[str]], bool], wanted: str) -> Sheet:
-    """The one table that has a header near its top: a worksheet, or text at some delimiter."""
-    is_xlsx = (job.options.format or path.suffix.lower()[1:]) in ("xlsx", "xlsm")
-    tables = _worksheets(path, job) if is_xlsx else _delimited(path, job)
-    found, first_rows = {}, []
-    for name, rows in tables.items():
+def _worksheets(path: Path, job: Job, is_header: Callable[[list[str]], bool]) -> Iterator[Sheet]:
+    book = Workbook(path, job)
+    for name, grid in book.grids.items():
+        if not book.is_drop_down_store(name):
+            place = f"{name_of(path)}, sheet {name}"
+            rows = (Row(f"{place}, row {n}", n, cells) for n, cells in enumerate(grid, 1))
+            sheet = _split_header(place, rows, is_header, job)
+            if not sheet.header:
+                sheet.above.extend(sheet.rows)
+            yield sheet._replace(number_format=partial(book.number_format, name), name=name)
+
+
+def _delimited(path: Path, job: Job, is_header: Callable[[list[str]], bool]) -> Sheet:
+    text, name = read_text(path, job), name_of(path)
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+
+    def split(delimiter: str, quoting: Any = csv.QUOTE_MINIMAL) -> Sheet:
+        return _split_header(name, _rows(text, name, delimiter, quoting), is_header, job)
+
+    sheets = {}
+    for delimiter in (own for own in _DELIMITERS if own == "," or own in text):
         try:
-            for row in islice(_filled(rows), _HEADER_SEARCH_ROWS):
-                header = [str(cell).strip() for cell in row.cells]
-                first_rows.append(header)
-                if is_header(header):
-                    found[name] = Sheet(header, _body(rows, header, job, ragged=is_xlsx))
-                    break
+            sheets[delimiter] = split(delimiter)
         except WsdError:  # Quotes do not pair up at the wrong delimiter.
-            continue
-    if not found:
-        seen = ", ".join(first_rows[0])[:80] if first_rows else "nothing"
-        raise WsdError(f"{path}: found no header row with {wanted}. The first row has: {seen}")
-    if is_xlsx and len(found) > 1:
-        raise WsdError(f"{path}: has several tables ({', '.join(found)}). Choose one with --sheet.")
-    return max(found.values(), key=lambda sheet: len(sheet.header))
+            sheets[delimiter] = split(delimiter, csv.QUOTE_NONE)._replace(rows=iter(()))
+    best = max(sheets, key=lambda delimiter: len(sheets[delimiter].header))
+    if not sheets[best].header:
+        return sheets[best]
+    # Most programs that write tabs quote nothing, so a quote there is the text's own.
+    return split(best, csv.QUOTE_NONE) if best == "\t" and _has_bare_quote(text) else split(best)
 
 
-def _filled(rows: Iterable[Row]) -> Iterator[Row]:
-    return (row for row in rows if any(str(cell).strip() for cell in row.cells))
+def _has_bare_quote(text: str) -> bool:
+    try:
+        deque(_rows(text, "", "\t", csv.QUOTE_MINIMAL) if '"' in text else (), 0)
+    except WsdError:
+        return True
+    return False
 
 
-def _body(rows: Iterator[Row], header: list[str], job: Job, ragged: bool) -> Iterator[Row]:
-    for row in _filled(rows):
-        if [str(cell).strip() for cell in row.cells] == header:
+def _rows(text: str, name: str, delimiter: str, quoting: Any) -> Iterator[Row]:
+    lines = (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text))
+    reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, strict=True)
+    number = 1
+    try:
+        for cells in reader:
+            cells = [c[1:] if c[:1] == "'" and _FORMULA.match(c) else c for c in cells]
+            yield Row(f"{name}, row {number}", number, cells)
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise WsdError(
+            f"{name}, row {number}: a double quote is not closed properly ({error}). "
+            'Inside a quoted cell, write it twice: "".'
+        ) from None
+
+
+def _split_header(
+    place: str, rows: Iterator[Row], is_header: Callable[[list[str]], bool], job: Job
+) -> Sheet:
+    rows, above = (row for row in rows if any(str(cell).strip() for cell in row.cells)), []
+    for row in islice(rows, _HEADER_SEARCH_ROWS):
+        header = [str(cell).strip() for cell in row.cells]
+        if is_header(header):
+            above = [_as_wide_as(header, own) for own in above]
+            return Sheet(place, header, above, _body(rows, header, job))
+        above.append(row)
+    return Sheet(place, [], above, rows)
+
+
+def _body(rows: Iterator[Row], header: list[str], job: Job) -> Iterator[Row]:
+    for row in rows:
+        if str(row.cells[0]).strip() == header[0] and [str(c).strip() for c in row.cells] == header:
             job.skipped["repeats of the header row"] += 1
-        elif not ragged and any(cell.strip() for cell in row.cells[len(header) :]):
+        elif any(cell.strip() for cell in row.cells[len(header) :]):
             raise WsdError(
                 f"{row.place}: has more cells than the header. Put a sentence that holds the "
                 "separator in double quotes."
             )
         else:
-            yield row._replace(cells=(row.cells + [""] * len(header))[: len(header)])
+            yield _as_wide_as(header, row)
 
 
-def _delimited(path: Path, job: Job) -> dict[str, Iterator[Row]]:
-    text = read_text(path, job)
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
-
-    def rows(delimiter: str) -> Iterator[Row]:
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
-        number = 1
-        try:
-            for cells in reader:
-                cells = [c[1:] if c[:1] == "'" and _FORMULA.match(c) else c for c in cells]
-                yield Row(f"{path}, row {number}", number, cells)
-                number = reader.line_num + 1
-        except csv.Error as error:
-            raise WsdError(
-                f"{path}, row {number}: a double quote is not closed properly ({error}). "
-                'Inside a quoted cell, write it twice: "".'
-            ) from None
-
-    return {delimiter: rows(delimiter) for delimiter in _DELIMITERS}
+def _as_wide_as(header: list[str], row: Row) -> Row:
+    if len(row.cells) == len(header):
+        return row
+    return row._replace(cells=(row.cells + [""] * len(header))[: len(header)])
 
 
-def _worksheets(path: Path, job: Job) -> dict[str, Iterator[Row]]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    for data in read_archive(path).values():
-        _check_extent(path, data)
-    try:
-        with path.open("rb") as file:
-            book = CalamineWorkbook.from_filelike(file)
-        if job.options.sheet and job.options.sheet not in book.sheet_names:
-            names = ", ".join(book.sheet_names)
-            raise WsdError(f"{path}: has no sheet {job.options.sheet!r}, only: {names}.")
-        grids = {
-            name: _grid(book.get_sheet_by_name(name, load_merged_cells=True))
-            for name in ([job.options.sheet] if job.options.sheet else book.sheet_names)
-        }
-    except CalamineError as error:
-        raise WsdError(f"{path}: cannot be read as a workbook ({error}).") from None
-
-    def rows(name: str) -> Iterator[Row]:
-        for number, cells in enumerate(grids[name], 1):
-            yield Row(f"{path}, sheet {name}, row {number}", number, list(map(_as_typed, cells)))
-
-    return {name: rows(name) for name in grids}
+def write_sheet(
+    path: Path, name: str, header: Sequence[str], rows: Iterable[Sequence[Any]]
+) -> None:
+    """`name` is that of the worksheet, if the extension asks for a workbook."""
+    cells = ([cell if type(cell) is str else _cell(cell) for cell in row] for row in rows)
+    with writing(path) as file:
+        if extension(path) == "xlsx":
+            file.write(workbook_bytes(name, header, cells))
+            return
+        # Without a BOM, Excel garbles Chinese. A leading quote keeps it from running a formula.
+        stream = io.TextIOWrapper(file, "utf-8-sig", errors="backslashreplace", newline="")
+        writer = csv.writer(stream, delimiter="," if extension(path) == "csv" else "\t")
+        for row in chain([header], cells):
+            writer.writerow("'" + c if isinstance(c, str) and _FORMULA.match(c) else c for c in row)
+        stream.detach()
 
 
-def _grid(sheet: Any) -> list[list[Any]]:
-    """A cell that is merged over several rows holds for each of them."""
-    grid = sheet.to_python(skip_empty_area=False)
-    merged = (
-        (top, row, column)
-        for (top, column), (bottom, _) in sheet.merged_cell_ranges or ()
-        for row in range(top + 1, min(bottom + 1, len(grid)))
-    )
-    for top, row, column in islice(merged, sum(map(len, grid))):
-        if column < len(grid[row]):
-            grid[row][column] = grid[top][column]
-    return grid
-
-
-def _check_extent(path: Path, xml: bytes) -> None:
-    """The reader makes a dense grid, so one stray cell far away would take all the memory."""
-    width = height = 0
-    for letters, number in (match.groups() for match in _CELL_REFERENCE.finditer(xml)):
-        column = sum((letter & 31) * 26**n for n, letter in enumerate(letters[::-1]))
-        width, height = max(width, column), max(height, int(number))
-        if width * height > MAX_CELLS:
-            raise WsdError(
-                f"{path}: with the cell {(letters + number).decode()}, a sheet spans more than the "
-                f"limit of {MAX_CELLS:,} cells."
-            )
-
-
-def _as_typed(cell: Any) -> Any:
-    if isinstance(cell, bool):
-        return str(cell).upper()
-    return f"{cell:.15g}" if isinstance(cell, int | float) else cell
-
-
-def write_delimited(file: IO[bytes], rows: Iterable[Sequence[Any]], delimiter: str) -> None:
-    """With a BOM, without which Excel garbles Chinese, and with formulas defused by a quote."""
-    stream = io.TextIOWrapper(file, "utf-8-sig", errors="backslashreplace", newline="")
-    writer = csv.writer(stream, delimiter=delimiter)
-    for row in rows:
-        writer.writerow("'" + c if isinstance(c, str) and _FORMULA.match(c) else c for c in row)
-    stream.detach()
-
-
-class Choices(str):
-    """A cell, usually empty, with a drop-down list."""
-
-    options: tuple[str, ...] = ()
-
-
-def write_xlsx(file: IO[bytes], rows: Iterable[Sequence[Any]], widths: Mapping[str, int]) -> None:
-    """The first row is the header. Strings are stored as text, never as formulas or numbers."""
-    import xlsxwriter
-
-    rows = iter(rows)
-    header = next(rows)
-    with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
-        book.set_properties({"created": datetime(2000, 1, 1)})  # So that runs compare equal.
-        sheet = book.add_worksheet("targets")
-        text = book.add_format({"num_format": "@"})
-        styles = {
-            "left": book.add_format({"num_format": "@", "align": "right"}),
-            "target": book.add_format({"num_format": "@", "align": "center", "bold": True}),
-        }
-        bold = book.add_format({"bold": True})
-        sheet.freeze_panes(1, 0)
-        for column, name in enumerate(header):
-            sheet.set_column(column, column, widths.get(name, 12), styles.get(name, text))
-            sheet.write_string(0, column, name, bold)
-        lists: dict[tuple[str, ...], list[tuple[int, int]]] = {}
-        for number, row in enumerate(rows, 1):
-            if number >= MAX_XLSX_ROWS or any(len(str(cell)) > MAX_XLSX_TEXT for cell in row):
-                raise WsdError(
-                    f"xlsx holds {MAX_XLSX_ROWS:,} rows and {MAX_XLSX_TEXT:,} characters a cell, "
-                    f"which row {number + 1} exceeds. Write .csv or .jsonl instead."
-                )
-            for column, cell in enumerate(row):
-                if isinstance(cell, Choices) and cell.options:
-                    lists.setdefault(cell.options, []).append((number, column))
-                if isinstance(cell, int | float):
-                    sheet.write_number(number, column, cell)
-                elif cell:
-                    sheet.write_string(number, column, cell, styles.get(header[column], text))
-        if lists:
-            _add_drop_downs(book, sheet, lists)
-
-
-def _add_drop_downs(book: Any, sheet: Any, lists: Mapping[tuple[str, ...], list]) -> None:
-    """The options live on a hidden sheet, since an inline list holds only 255 characters."""
-    from xlsxwriter.utility import xl_range_abs
-
-    store = book.add_worksheet("choices")
-    store.hide()
-    for number, (options, cells) in enumerate(lists.items()):
-        for column, option in enumerate(options):
-            store.write_string(number, column, option)
-        source = f"=choices!{xl_range_abs(number, 0, number, len(options) - 1)}"
-        for cell in cells:
-            # No error on other values: the user may need a sense that the model lacks.
-            rule = {"validate": "list", "source": source, "show_error": False}
-            sheet.data_validation(*cell, *cell, rule)
+def _cell(value: Any) -> Any:
+    """Text, or a number that a spreadsheet holds exactly."""
+    if value is None or isinstance(value, str):
+        return "" if value is None else value
+    if isinstance(value, Real) and not isinstance(value, bool):
+        number = int(value) if hasattr(value, "__index__") else float(value)  # type: ignore[call-overload]
+        if abs(number) < 1e15:
+            return number
+    return json.dumps(value, ensure_ascii=False, default=str)

@@ -119,11 +119,12 @@ def read_lines(path: Path, job: Job) -> Iterator[tuple[str, str]]:
             yield place, line.removeprefix("\ufeff").removesuffix("\n")
 
 
-def read_archive(path: Path) -> dict[str, bytes]:
+def read_archive(path: Path, data: bytes | None = None) -> dict[str, bytes]:
     """The files of a zip or tar archive. Sizes are checked before anything is unpacked."""
     files, size = {}, 0
     with reading(path):
-        for number, (name, length, read) in enumerate(_members(path)):
+        members = _members(path, path if data is None else io.BytesIO(data))
+        for number, (name, length, read) in enumerate(members):
             size += length
             if size > MAX_BYTES:
                 raise too_large(path)
@@ -136,9 +137,9 @@ def read_archive(path: Path) -> dict[str, bytes]:
     return files
 
 
-def _members(path: Path) -> Iterator[tuple[str, int, Any]]:
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
+def _members(path: Path, file: Any) -> Iterator[tuple[str, int, Any]]:
+    if zipfile.is_zipfile(file):
+        with zipfile.ZipFile(file) as archive:
             if sum(info.file_size for info in archive.infolist()) > MAX_BYTES:
                 raise too_large(path)
             try:
@@ -146,13 +147,13 @@ def _members(path: Path) -> Iterator[tuple[str, int, Any]]:
                     yield info.filename, info.file_size, archive.open(info).read
             except (RuntimeError, ValueError) as error:  # A password, or an unknown method.
                 raise zipfile.BadZipFile(error) from None
-    elif path.suffix.lower() in (".zip", ".xlsx"):
+    elif file is not path or extension(path) == "zip":
         raise zipfile.BadZipFile("it is not a zip archive, or it is cut short")
     else:
         with tarfile.open(path) as tar:
             for member in tar:
-                file = tar.extractfile(member) if member.isfile() else None
-                yield member.name, member.size, file and file.read
+                content = tar.extractfile(member) if member.isfile() else None
+                yield member.name, member.size, content and content.read
 
 
 def _head(path: Path, job: Job) -> _Head:

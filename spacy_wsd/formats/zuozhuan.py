@@ -1,5 +1,6 @@
 """Pan et al.'s sense-tagged Zuo Zhuan: lines of `character sentence sense`."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,8 +10,12 @@ from .records import Job, Record
 from .source import read_lines
 
 
+def fits(path: Path, lines: list[str], job: Job) -> bool:
+    return bool(re.fullmatch(r"(train|test)_list_[jf]\.txt", path.name.lower()))
+
+
 def read_zuozhuan(path: Path, job: Job) -> Iterator[Record]:
-    for place, line in read_lines(path, job):
+    for number, (place, line) in enumerate(read_lines(path, job), 1):
         fields = line.split()
         if not fields:
             continue
@@ -21,6 +26,6 @@ def read_zuozhuan(path: Path, job: Job) -> Iterator[Record]:
         if occurrences := find_word(word, text):
             start, end = occurrences[0]
             target = {"start": start, "end": end, "word": word, "sense": sense}
-            yield Record.at(place, {"text": text, "targets": [target]})
+            yield Record.at(place, {"text": text, "targets": [target]}, line=number)
         else:
             job.skipped["rows whose sentence lacks the character"] += 1

@@ -50,7 +50,9 @@ class Corpus:
                 else:
                     skipped[GUESSES] += 1
             if targets:
-                records.append(record if targets == record.targets else record.with_targets(targets))
+                records.append(
+                    record if targets == record.targets else record.with_targets(targets)
+                )
             elif not record.targets:
                 skipped["texts with no target"] += 1
         if not records and not allow_empty:

@@ -1,0 +1,108 @@
+"""What inventories say: the senses of each word, their examples, and the ids they replace."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from functools import cached_property
+
+from ..data.inventory import NOT_THIS_WORD, Inventory
+from ..text.fold import builtin_folding, fold_word
+from ..util.errors import WsdError
+from .records import Record, as_sense, is_guess, senses_of
+
+
+@dataclass
+class SenseList:
+    glosses: Inventory = field(default_factory=dict)
+    examples: list[Record] = field(default_factory=list)
+    # By word and old id: the sense that replaces it, and the place that says so.
+    successors: dict[str, dict[str, tuple[str, str]]] = field(default_factory=dict)
+
+    def add_example(self, place: str, text: str, ranges: Iterable, word: str, sense: str) -> None:
+        targets = [
+            {"start": start, "end": end, "word": word, "sense": sense, "example": True}
+            for start, end in ranges
+        ]
+        self.examples.append(Record.at(place, {"text": text, "targets": targets}))
+
+    def replace(self, place: str, word: str, old: str, new: str) -> None:
+        other, where = self.successors.setdefault(word, {}).setdefault(old, (new, place))
+        if other != new:
+            raise WsdError(
+                f"{place}: the id {old} of {word} is replaced by {new}, and by {other} at {where}. "
+                "An old id can mean only one sense: to split one, relabel its rows."
+            )
+
+    def settle(self) -> None:
+        """Follows each chain of replacements to its end. A replaced sense is listed no more."""
+        for word, successors in self.successors.items():
+            for old, (new, place) in successors.items():
+                chain = [old]
+                while new not in chain and new in successors:
+                    chain.append(new)
+                    new = successors[new][0]
+                if new in chain[:-1]:
+                    raise WsdError(
+                        f"{place}: the senses of {word} replace each other in a cycle "
+                        f"({', '.join([*chain, new])}). Give the new senses ids of their own."
+                    )
+                successors[old] = new, place
+                if new != old:
+                    self.glosses[word].pop(old, None)
+
+    def rename(self, records: Iterable[Record]) -> Counter[tuple[str, str, str]]:
+        """Gives the targets their present ids, and counts the changes by word, old and new."""
+        counts: Counter[tuple[str, str, str]] = Counter()
+        for record in records if self.successors else ():
+            for target in record.targets:
+                word, old = self._listed(record.locate(target).word), senses_of(target)
+                if word not in self.successors:
+                    continue
+                names = {own: new for own, (new, _) in self.successors[word].items()}
+                new = [names.get(sense, sense) for sense in old]
+                counts.update((word, a, b) for a, b in zip(old, new, strict=True) if a != b)
+                target["sense"] = as_sense(list(dict.fromkeys(new)))
+                if "weights" in target:
+                    target["weights"] = [
+                        *_summed(zip(new, target["weights"], strict=True)).values()
+                    ]
+                if is_guess(target):
+                    probs = (target["probs"] or {}).items()
+                    target["probs"] = _summed((names.get(s, s), p or 0.0) for s, p in probs)
+                    if new and len(target["probs"]) < len(probs):  # A merged rival may now lead.
+                        target["probs"] = {new[0]: target["probs"][new[0]]}
+        return counts
+
+    def check_labels(self, records: Iterable[Record]) -> list[str]:
+        """A sense that its word lacks is an error. Returns the labelled words that are unlisted."""
+        unlisted = {}
+        for record in records:
+            for target in record.targets:
+                spelling = record.locate(target).word
+                for sense in senses_of(target):
+                    if not (word := self._listed(spelling)):
+                        unlisted[spelling] = None
+                    elif sense not in self.glosses[word] and sense != NOT_THIS_WORD:
+                        nearest = get_close_matches(sense, list(self.glosses[word]), 1, 0)[0]
+                        raise record.error(
+                            f"the sense {sense!r} of {spelling} is not in the inventory. The "
+                            f"nearest is {nearest!r}. Correct it, or add it to the inventory."
+                        )
+        return list(unlisted)
+
+    def _listed(self, spelling: str) -> str:
+        """The inventory's spelling of a word, or nothing."""
+        return spelling if spelling in self.glosses else self._by_fold.get(fold_word(spelling), "")
+
+    @cached_property
+    def _by_fold(self) -> dict[str, str]:
+        words = list(self.glosses)[::-1]
+        return dict(zip(builtin_folding().words(words), words, strict=True))
+
+
+def _summed(pairs: Iterable[tuple[str, float]]) -> dict[str, float]:
+    sums: dict[str, float] = {}
+    for sense, weight in pairs:
+        sums[sense] = sums.get(sense, 0) + weight
+    return sums
