@@ -1,21 +1,27 @@
+"""Every format gives the same corpus, or an error that names the place and the cause."""
+
+import bz2
 import csv
 import datetime
 import gzip
 import io
 import json
+import lzma
+import sys
 import tarfile
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pytest
-from helpers import essence, read_jsonl, row, write_jsonl
+from files import CLEAN, essence, gold_senses, guess, labels, put, row, texts, workbook, write
 
-import spacy_wsd
 from spacy_wsd import WsdError
 from spacy_wsd.formats import source
+from spacy_wsd.formats.records import Job, Options
 from spacy_wsd.workflow.corpus import read_corpus
+from spacy_wsd.workflow.reading import chunks, files_below, read_texts
 
-CLEAN = [("他去看中医。", 3, 5, "中医", "doctor"), ("她学的是中医。", 4, 6, "中医", "medicine")]
 TABLE = "sentence,sense\n他去看[中医]。,doctor\n她学的是[中医]。,medicine\n"
 XML = """<?xml version="1.0" encoding="GB2312"?>
 <!DOCTYPE corpus SYSTEM "missing.dtd">
@@ -44,21 +50,7 @@ def studio(text, start, end, sense, span="中医", **more):
 
 @pytest.fixture
 def file(tmp_path):
-    def write(name, content, encoding="utf-8"):
-        (tmp_path / name).write_bytes(
-            content if isinstance(content, bytes) else content.encode(encoding)
-        )
-        return tmp_path / name
-
-    return write
-
-
-def workbook(path, *rows):
-    book = openpyxl.Workbook()
-    for cells in rows:
-        book.active.append(cells)
-    book.save(path)
-    return path
+    return lambda name, *content: put(tmp_path / name, *content)
 
 
 SAME = {
@@ -87,6 +79,7 @@ SAME = {
     "plain.csv": TABLE,
     "semicolons.csv": "sep=;\n我的语料;\n;\n句子;义项\n\n他去看【中医】。; doctor\u3000\n她学的是【中医】。;medicine",
     "named.tsv": "词\t句子\t义项\n中医\t他去看中医。\tdoctor\n中医\t她学的是中医。\tmedicine\n",
+    "tilde.csv": "词,句子,义项\n中医,他去看～。,doctor\n中医,她学的是#中医#。,medicine\n",
     "excel.txt": "Sense\tSentence\ndoctor\t他去看<head>中医</head>。\nmedicine\t她学的是<head>中医</head>。\n",
 }
 
@@ -98,10 +91,13 @@ def test_every_format_and_encoding_gives_the_same_corpus(file, name, encoding):
     assert essence(file(name, SAME[name].replace("\n", "\r\n"), encoding)) == CLEAN
 
 
-def test_big5_and_gzip(file):
+def test_big5_and_compression(file):
     table = "句子,義項\n他去看[中醫]。,醫生\n這支[隊伍]很年輕。,團隊\n"
     assert essence(file("big5.csv", table, "big5")) == essence(file("utf8.csv", table))
-    assert essence(file("c.jsonl.gz", gzip.compress(SAME["own.jsonl"].encode()))) == CLEAN
+    for suffix, module in {"gz": gzip, "bz2": bz2, "xz": lzma}.items():
+        assert (
+            essence(file(f"c.jsonl.{suffix}", module.compress(SAME["own.jsonl"].encode()))) == CLEAN
+        )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "gbk", "utf-16"])
@@ -113,13 +109,13 @@ def test_sense_ids_stay_as_typed(file, tmp_path):
     table = file("c.csv", "sentence,sense\n[甲],1\n[乙],01\n[丙],1.10\n[丁],1-1\n[戊],２\n")
     assert [own[4] for own in essence(table)] == ["1", "01", "1.10", "1-1", "2"]
     book = workbook(
-        tmp_path / "c.xlsx", ["标题"], [], ["句子", "义项"], ["[甲]", 1], ["[乙]", "01"]
+        tmp_path / "c.xlsx", a=[["标题"], [], ["句子", "义项"], ["[甲]", 1], ["[乙]", "01"]]
     )
     assert [own[4] for own in essence(book)] == ["1", "01"]
 
 
 def test_a_date_is_refused_with_its_cell(file, tmp_path):
-    book = workbook(tmp_path / "c.xlsx", ["句子", "义项"], ["[甲]", datetime.date(2024, 1, 2)])
+    book = workbook(tmp_path / "c.xlsx", a=[["句子", "义项"], ["[甲]", datetime.date(2024, 1, 2)]])
     for path in book, file("c.csv", "句子,义项\n[甲],1月2日"):
         with pytest.raises(WsdError, match="cell B2 is the date"):
             essence(path)
@@ -134,8 +130,9 @@ def test_options_name_columns_and_sheets(tmp_path):
     book.save(tmp_path / "c.xlsx")
     columns = {"text_column": "line", "sense_column": "verdict"}
     assert essence(tmp_path / "c.xlsx", sheet="b", **columns)[0][4] == "b"
-    with pytest.raises(WsdError, match="several tables.*--sheet"):
-        essence(tmp_path / "c.xlsx", **columns)
+    assert [own[4] for own in essence(tmp_path / "c.xlsx", **columns)] == ["a", "b"]
+    with pytest.raises(WsdError, match="has no sheet 'c', only: Sheet, a, b"):
+        essence(tmp_path / "c.xlsx", sheet="c", **columns)
 
 
 def test_brackets_around_other_words_are_text(file):
@@ -166,56 +163,77 @@ def test_rejected_rows_are_counted(file):
     }
 
 
-def test_either_of_two_answers_is_right(file, nlp):
+def test_either_of_two_answers_is_right(file):
     both = XML.replace(
         '<answer senseid="doctor"/>', '<answer senseid="x"/><answer senseid="doctor"/>'
     )
     assert essence(file("c.xml", both))[0][4] == ["x", "doctor"]
-    assert spacy_wsd.evaluate(nlp, file("c.xml", both))["micro"] == 1
 
 
 def test_keys_label_instances_and_keep_their_ids(file, tmp_path):
     key = file("gold.key", "\ufeff中医 中医.01 a\n中医 中医.02 b c\n")
     with tarfile.open(tmp_path / "c.tar.bz2", "w:bz2") as archive:
         archive.add(file("c.xml", XML), "test/c.xml")
-    spacy_wsd.convert(tmp_path / "c.tar.bz2", tmp_path / "out.key", key=key)
+    write(tmp_path / "out.key", read_corpus(tmp_path / "c.tar.bz2", Options(key=key)).records)
     assert (tmp_path / "out.key").read_text("utf-8") == key.read_text("utf-8-sig")
 
 
 def test_all_words_xml_finds_its_key(file, tmp_path):
     file("c.gold.key.txt", "s1.t1 doctor\n")
     assert essence(file("c.data.xml", ALL_WORDS)) == CLEAN[:1]
-    spacy_wsd.convert(tmp_path / "c.data.xml", tmp_path / "out.key")
+    write(tmp_path / "out.key", read_corpus(tmp_path / "c.data.xml").records)
     assert (tmp_path / "out.key").read_text() == "s1.t1 doctor\n"
 
 
-def test_tagging_conllu_changes_only_the_sense(file, model_dir, tmp_path):
-    expected = CONLLU.replace("medicine", "doctor")
-    spacy_wsd.tag_files(model_dir, file("c.conllu", CONLLU), tmp_path / "out.conllu")
-    assert (tmp_path / "out.conllu").read_text("utf-8") == expected
-    spacy_wsd.tag_files(model_dir, tmp_path / "c.conllu", tmp_path / "out.conllu", sense_key="New")
-    assert (tmp_path / "out.conllu").read_text("utf-8") == CONLLU.replace("yī", "yī|New=doctor")
+def test_a_guess_in_conllu_changes_only_the_sense_keys(file, tmp_path):
+    treebank = CONLLU.replace("Sense=", "Gloss=a|Gloss=b|Sense=")
+    [record] = read_corpus(file("c.conllu", treebank)).records
+    assert record.token_targets() == [(0, 1), (1, 3)]
+    assert write(tmp_path / "same.conllu", [record]).read_text("utf-8") == treebank
+    tagged = write(tmp_path / "out.conllu", [record.with_targets(guess("看[中医]")["targets"])])
+    expected = treebank.replace("medicine", "doctor").replace(
+        "yī", "yī|SenseGuess=doctor|SenseScore=0.75"
+    )
+    assert tagged.read_text("utf-8") == expected
+
+
+def test_conllu_multiword_tokens_and_empty_nodes(file):
+    rows = [
+        ("1-2", "去看", "SpaceAfter=No"),
+        ("1", "去", "_"),
+        ("2", "看", "_"),
+        ("2.1", "看", "Sense=see"),
+        ("3", "中医", "Sense=doctor"),
+    ]
+    content = "".join("\t".join([a, b, *"_" * 7, c]) + "\n" for a, b, c in rows)
+    corpus = read_corpus(file("c.conllu", content))
+    assert labels(corpus) == [("去看中医", 2, 4, "中医", "doctor")]
+    assert corpus.skipped.total() == 1
 
 
 def test_between_files_the_later_label_wins(tmp_path):
-    first = write_jsonl(
-        tmp_path / "a.jsonl", [row("看[中医]", "a"), row("[带]", "x"), row("[带]", "y")]
-    )
-    second = write_jsonl(tmp_path / "b.jsonl", [row("看 [中醫]", "b")])
-    summary = spacy_wsd.convert([first, second], tmp_path / "c.jsonl")
-    assert [own["targets"][0]["sense"] for own in read_jsonl(tmp_path / "c.jsonl")] == [
-        "x",
-        "y",
-        "b",
-    ]
+    first = write(tmp_path / "a.jsonl", [row("看[中医]", "a"), row("[带]", "x"), row("[带]", "y")])
+    corpus = read_corpus([first, write(tmp_path / "b.jsonl", [row("看 [中醫]", "b")])])
+    assert [own[4] for own in labels(corpus)] == ["x", "y", "b"]
+    summary = corpus.summary()
     assert len(summary["conflicts"]) == 2 and sum(summary["skipped"].values()) == 1
     assert ["带", "x", 1] in summary["rare"]
 
 
+def test_the_same_label_from_two_files_counts_once(tmp_path):
+    once = write(tmp_path / "a.xlsx", [row("看[中医]", "a"), row("[带]伞", "x")])
+    twice = write(tmp_path / "b.csv", [row("看[中医]", "a")] * 2)
+    guessed = write(tmp_path / "c.jsonl", [guess("看[中医]")])
+    for files in [once, twice, guessed], [guessed, twice, once]:
+        corpus = read_corpus(files).gold(accept_guesses=True)
+        assert sorted(own[4] for own in labels(corpus)) == ["a", "a", "x"]
+        assert corpus.skipped.total() == 2 and not corpus.conflicts
+
+
 def test_formulas_stay_text(tmp_path):
-    rows = [row("=1+1[带]@A1", "=cmd"), row("-2[带]+3", "01")]
+    rows = [row("=1+1[带]@A1", "=cmd"), row("-2[带]+3", "01"), row("<r>x</r>[带]", "a")]
     for name in "c.csv", "c.xlsx":
-        spacy_wsd.convert(rows, tmp_path / name)
+        write(tmp_path / name, rows)
         assert essence(tmp_path / name) == essence(rows)
     cells = [
         cell
@@ -258,7 +276,11 @@ def test_formulas_stay_text(tmp_path):
         ("c.conllu", "1\t看\t看\n", "line 1: is not a CoNLL-U line"),
         ("c.xlsx", "not a workbook", "cannot be read"),
         ("c.tar.bz2", "not an archive", "cannot be read"),
-        ("c.spacy", "not a DocBin", "cannot be read as a DocBin"),
+        ("c.csv", "句子,义项\n看[中医],a\n学中医[12],b", "row 3: has a sense but no target"),
+        ("c.csv", "句子,义项\n看[中医],#REF!", "cell B2 is #REF!, the error value"),
+        ("c.csv", "看[中医],a\n句子,义项\n学[中医],b", "row 1: .*above the header"),
+        ("c.jsonl", json.dumps(row("[带]", ["a", "b"], weights=[1])), "a number above 0 for each"),
+        ("c.key", "带 带.1 a", "Give its corpus, and this as --key"),
     ],
     ids=lambda value: str(value)[:30],
 )
@@ -339,20 +361,133 @@ def test_a_numbered_homograph_before_its_own_number_is_no_miss():
     assert [own[1:] for own in essence(rows)] == [(1, 2, "行2", "go")]
 
 
-def test_another_form_of_a_word_is_reported_and_found(tmp_path):
+def test_another_form_of_a_word_is_reported():
     rows = [
         {
             "text": "孩子们来了",
             "targets": [{"start": 0, "end": 3, "word": "孩子", "sense": "child"}],
         }
     ]
-    assert spacy_wsd.convert(rows, tmp_path / "c.jsonl")["forms"] == [("孩子", "孩子们")]
-    assert [s[:3] for s in spacy_wsd.train(rows)("看孩子们")._.senses] == [("孩子", 1, 4)]
+    assert read_corpus(rows).summary()["forms"] == [("孩子", "孩子们")]
 
 
 def test_a_correction_wins_in_a_text_longer_than_a_sheet_holds(tmp_path):
     marked = "下雨了。" * 400 + "他去看[中医]。" + "天晴了。" * 400
-    spacy_wsd.convert([row(marked, "doctor")], tmp_path / "fix.csv")
+    write(tmp_path / "fix.csv", [row(marked, "doctor")])
     assert [own[4] for own in essence([row(marked, "medicine"), tmp_path / "fix.csv"])] == [
         "doctor"
     ]
+
+
+def test_hong_kong_characters(file):
+    text = "你哋今朝去咗邊度睇中醫？我啲藥食晒喇。"
+    assert texts(file("t.txt", text, "big5hkscs"))[0][0]["text"] == text
+
+
+def test_a_file_too_short_to_tell_says_so(file):
+    word = file("word.txt", "中医\n", "gbk")
+    with pytest.raises(WsdError, match="word.txt: .*too short.*--encoding"):
+        texts(word)
+    assert texts(word, encoding="gbk")[0][0]["text"] == "中医"
+    assert "too short" in texts(file("words.txt", "中医\n队伍\n", "gbk"))[1].notes[0]
+
+
+def test_the_encoding_reaches_every_file_but_spoils_no_utf8(file):
+    inventory = file("i.csv", "word,sense\n中医,doctor\n", "gbk")
+    corpus = read_corpus(
+        file("c.csv", TABLE.replace("medicine", "doctor")), Options(encoding="gbk"), inventory
+    )
+    assert corpus.inventory == {"中医": {"doctor": None}} and labels(corpus)[0] == CLEAN[0]
+
+
+@pytest.mark.parametrize("name", ["own.jsonl", "studio.json", "senseval.xml", "named.tsv"])
+def test_standard_input(monkeypatch, name):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(SAME[name].encode("gbk"))))
+    assert [(own["text"], own.targets[0]["sense"]) for own in texts("-")[0]] == [
+        (text, sense) for text, *_, sense in CLEAN
+    ]
+
+
+def test_standard_input_streams_to_standard_output(monkeypatch, capsysbinary):
+    data = io.BytesIO("他去看中医。\n".encode() * 100_000)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(data))
+    batches = chunks(read_texts(Path("-"), Job(streaming=True)))
+    first = next(batches)
+    assert data.tell() < len(data.getvalue()) / 4
+    assert len(first) + sum(map(len, batches)) == 100_000
+    write(Path("-"), first[1:2])
+    assert json.loads(capsysbinary.readouterr().out) == {
+        "text": "他去看中医。",
+        "file": "-",
+        "line": 2,
+    }
+
+
+def test_linked_folders_are_followed_once(file, tmp_path):
+    file("texts/a.txt", "甲"), file("texts/.hidden", "乙"), file("elsewhere/b.txt", "丙")
+    (tmp_path / "texts/linked").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "texts/loop").symlink_to(tmp_path / "texts")
+    (tmp_path / "texts/broken").symlink_to(tmp_path / "nowhere")
+    job = Job()
+    assert [path.name for path in files_below(tmp_path / "texts", job)] == ["a.txt", "b.txt"]
+    assert job.skipped.total() == 2
+
+
+def test_weighted_and_unassignable_answers(file, tmp_path):
+    key = file("k.key", "中医 中医.1 doctor/0.75 medicine/0.25 !! unsure\n中医 中医.2 U\n")
+    corpus = read_corpus(file("c.xml", XML), Options(key=key)).gold()
+    assert corpus.skipped == {"targets whose answer is U, unassignable": 1}
+    for name in "c.jsonl", "c.xlsx", "c.conllu":
+        [record] = read_corpus(write(tmp_path / name, corpus.records)).records
+        assert (record.targets[0]["sense"], record.targets[0]["weights"]) == (
+            ["doctor", "medicine"],
+            [0.75, 0.25],
+        )
+    assert (
+        write(tmp_path / "out.key", corpus.records).read_text("utf-8")
+        == "中医 中医.1 doctor/0.75 medicine/0.25\n"
+    )
+
+
+def test_all_words_xml_with_heads(file, tmp_path):
+    xml = '<corpus><text id="zh1"><s>\n他\n去看\n<head id="zh1.s1.t3">中医</head>\n。\n</s></text></corpus>'
+    corpus = read_corpus(file("c.xml", xml), Options(key=file("k.key", "zh1 zh1.s1.t3 doctor\n")))
+    assert labels(corpus) == CLEAN[:1]
+    assert write(tmp_path / "out.key", corpus.records).read_text() == "zh1 zh1.s1.t3 doctor\n"
+
+
+@pytest.mark.parametrize("name", ["g.jsonl", "g.csv", "g.tsv", "g.conllu"])
+def test_a_guess_stays_one_until_a_person_changes_it(tmp_path, name):
+    path = write(tmp_path / name, [guess("看[中医]")])
+    assert gold_senses(path) == []
+    assert gold_senses(write(tmp_path / "again.xlsx", read_corpus(path).records)) == []
+    assert labels(read_corpus(path).gold(accept_guesses=True))[0][4] == "doctor"
+    put(path, path.read_text("utf-8").replace("doctor", "medicine", 1))
+    assert gold_senses(path) == ["medicine"]
+
+
+def test_a_key_of_guesses_is_plain_and_not_gold(file, tmp_path):
+    key = write(tmp_path / "g.key", [guess("他去看[中医]。", id=f"中医.{n}") for n in (1, 2)])
+    assert key.read_text("utf-8") == "中医 中医.1 doctor\n中医 中医.2 doctor\n"
+    assert gold_senses(file("c.xml", XML), key=key) == []
+    put(key, "中医 中医.1 doctor\n中医 中医.2 medicine\n")
+    assert gold_senses(tmp_path / "c.xml", key=key) == ["medicine"]
+    write(key, [row("他去看[中医]。", "doctor", id="中医.1")])
+    assert gold_senses(tmp_path / "c.xml", key=key)[0] == "doctor"
+
+
+def test_a_sense_typed_where_the_model_abstained_is_gold(tmp_path):
+    rows = [guess("看[中医]", None), guess("学[中医]")]
+    path = write(tmp_path / "g.jsonl", rows)
+    assert gold_senses(put(path, path.read_text("utf-8").replace("null", '"doctor"'))) == ["doctor"]
+    book = openpyxl.load_workbook(write(tmp_path / "g.xlsx", rows))
+    book.active["E2"] = "doctor"
+    book.active["E2"].number_format = "@"
+    book.save(tmp_path / "g.xlsx")
+    assert gold_senses(tmp_path / "g.xlsx") == ["doctor"]
+
+
+def test_a_corpus_of_the_first_release_opens_whole():
+    path = Path(__file__).parent / "fixtures" / "format-1" / "corpus.jsonl"
+    rows = [json.loads(line) for line in path.read_text("utf-8").splitlines()]
+    assert read_corpus(path).gold().records == rows

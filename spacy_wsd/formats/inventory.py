@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from ..util.errors import WsdError
 from . import moe
@@ -81,7 +82,7 @@ def _add_row(senses: SenseList, row: Record, needs_sense: bool) -> None:
 
 def _parts(row: Record, *keys: str) -> list[str]:
     """A list, or one string with `|` in it."""
-    cells = next((row[key] for key in keys if row.get(key) not in (None, "")), [])
+    cells: Any = next((row[key] for key in keys if row.get(key) not in (None, "")), [])
     names = (clean_name(row, cell, keys[0]) for cell in (cells if type(cells) is list else [cells]))
     return [part.strip() for name in names for part in _SEPARATOR.split(name) if part.strip()]
 

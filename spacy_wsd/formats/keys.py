@@ -75,7 +75,7 @@ class Key:
 
     def _label(self, record: Record, target: dict) -> None:
         own, style = str(target["id"]), _style_of(record)
-        prefixes = [record.locate(target).word], [style.document], []
+        prefixes = (record.locate(target).word,), (style.document,), ()
         for name in ((*prefix, _unpadded(own)) for prefix in prefixes):
             if numbers := self._index.get(name):
                 numbers = [n for n in numbers if self._lines[n][len(name) - 1] == own] or numbers

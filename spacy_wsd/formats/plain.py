@@ -12,15 +12,30 @@ from .source import first_lines, name_of, read_lines
 
 _LINES_TO_JUDGE = 2000
 _NARROWEST, _WIDEST = 8, 200  # Characters in a wrapped line.
-_ENDS_CLAUSE = "，、；：,;"
+_RAGGED = 0.7  # The share of the margin that the shortest full line reaches.
 _INNER_STOP = re.compile(r"[。！？][^”’」』）》]")
+_FIRST_WORD = re.compile(r" ?[!-~]*")
 _CLOSES = tuple("”’」』）》，。、；：！？")
 _INDENTS = ("\u3000", "  ", "\t")
 
 
 class _Layout(NamedTuple):
+    """A line within `slack` characters of the margin is full. Any other ends its paragraph."""
+
     description: str
-    width: int = 0  # Of a full line, in columns. A shorter line ends its paragraph.
+    length: int = 0  # Some programs wrap by characters,
+    width: int = 0  # and some by columns, of which a Chinese character takes two.
+    slack: float = 0
+
+    def runs_on(self, line: str, following: str) -> bool:
+        if following.startswith(_CLOSES):
+            return True
+        if self.width and following.startswith(_INDENTS) and not line.startswith(_INDENTS):
+            return False
+        slack = 0 if ENDS_SENTENCE.search(line) else self.slack
+        if slack and (word := _FIRST_WORD.match(following)):
+            line += word[0]  # An English word moves down whole.
+        return len(line) + slack >= self.length or _columns(line) + 2 * slack + 1 >= self.width
 
 
 def read_plain(path: Path, job: Job) -> Iterator[Record]:
@@ -32,7 +47,7 @@ def read_plain(path: Path, job: Job) -> Iterator[Record]:
     if layout:
         hint = " --lines keep reads each line as a text." * (mode == "auto")
         job.note(f"{name_of(path)}: its lines were joined, as {layout.description}.{hint}")
-        return _joined(path, job, layout.width)
+        return _joined(path, job, layout)
     if mode == "auto":
         job.note("Plain text was read as a text a line. --lines join reads it as running text.")
     lines = enumerate(read_lines(path, job), 1)
@@ -45,56 +60,49 @@ def _layout_of(lines: list[str]) -> _Layout | None:
     filled = [line for line in lines if line]
     pairs = zip(lines, lines[1:], strict=False)
     cut = [line for line, after in pairs if line and after and not ENDS_SENTENCE.search(line)]
-    if len(cut) < max(2, len(filled) / 5):
+    if len(cut) < 2:
         return None
-    widths = sorted(map(_columns, cut))
-    width = widths[len(widths) * 9 // 10]
-    if _is_wrapped(filled, cut, width):
-        return _Layout("hard-wrapped text", width)
-    clauses = sum(line[-1] in _ENDS_CLAUSE for line in cut)
-    is_by_clause = clauses >= max(2, len(filled) / 3, len(cut) * 2 / 3)
-    return _Layout("text set a clause to a line") if is_by_clause else None
+    clauses = sum(line[-1] in "，、," for line in cut)
+    is_by_clause = clauses >= max(3, len(filled) / 4, len(cut) / 2)
+    return _margin(filled, cut) or (
+        _Layout("text set a clause to a line") if is_by_clause else None
+    )
 
 
-def _is_wrapped(filled: list[str], cut: list[str], width: int) -> bool:
-    """Whether the lines that stop in mid-sentence all stop at about one margin."""
+def _margin(filled: list[str], cut: list[str]) -> _Layout | None:
+    """Text is wrapped if the lines that stop in mid-sentence all stop at about one margin."""
+    width = sorted(map(_columns, cut))[len(cut) * 9 // 10]
     too_long = sum(_columns(line) > width * 1.25 for line in filled)
     if not 2 * _NARROWEST <= width <= 2 * _WIDEST or too_long > len(filled) / 20:
-        return False
+        return None
     for end in 0, -1:  # A margin falls on any character. The rows of a list start or end alike.
         if Counter(line[end] for line in cut).most_common(1)[0][1] > max(len(cut) / 2, 1):
-            return False
-    longest = max(len(line) for line in cut if _columns(line) <= width)
-    exact = sum(len(line) == longest or abs(_columns(line) - width) <= 1 for line in cut)
-    if len(cut) >= 4 and exact >= len(cut) * 0.75:
-        return True
+            return None
+    length = max(Counter(map(len, cut)).most_common(1)[0][0], width // 2)
+    exact = sum(len(line) == length or abs(_columns(line) - width) <= 1 for line in cut)
+    if exact >= max(4, len(cut) * 0.75, len(filled) / 50):
+        return _Layout("hard-wrapped text", length, width, slack=1)
     # A ragged margin needs more: sentences that end within lines, and at the ends of paragraphs.
-    near = sum(_columns(line) >= width * 0.7 for line in cut)
+    near = sum(_columns(line) >= width * _RAGGED for line in cut)
     inner = sum(bool(_INNER_STOP.search(line)) for line in filled)
     has_stops = len(filled) > 50 or bool(ENDS_SENTENCE.search(filled[-1]))
-    return near >= len(cut) * 0.9 and inner >= len(filled) / 10 and has_stops
+    if near >= max(len(cut) * 0.9, len(filled) / 2) and inner >= len(filled) / 10 and has_stops:
+        return _Layout("hard-wrapped text", length, width, slack=width * (1 - _RAGGED) / 2)
+    return None
 
 
 def _columns(line: str) -> int:
     return 2 * len(line) - len(line.encode("ascii", "ignore"))
 
 
-def _joined(path: Path, job: Job, width: int) -> Iterator[Record]:
-    passage, has_ended = Passage(name_of(path)), False
+def _joined(path: Path, job: Job, layout: _Layout) -> Iterator[Record]:
+    passage, last = Passage(name_of(path)), ""
     for number, (_, line) in enumerate(read_lines(path, job), 1):
-        text = line.strip()
-        if not text or ((has_ended or width and _is_indented(line)) and text[0] not in _CLOSES):
-            yield from passage.end()
-        passage.add(line.rstrip() if not passage.length else text, number)
-        is_short = _columns(line) < width * 0.7 and len(line) < width / 2
-        is_last = (
-            _columns(line) < width - 2 and len(line) < width / 2 and ENDS_SENTENCE.search(text)
+        is_full = passage.is_full() and not (
+            line.startswith(_CLOSES) and ENDS_SENTENCE.search(last)
         )
-        has_ended = bool(is_short or is_last or passage.is_full())
-        if passage.length > 2 * _WIDEST**2:  # Lines that all start with a closing mark.
+        if is_full or not line.strip() or not layout.runs_on(last, line):
             yield from passage.end()
+        passage.add(line.strip() if passage.length else line.rstrip(), number)
+        last = line
     yield from passage.end()
-
-
-def _is_indented(line: str) -> bool:
-    return line.startswith(_INDENTS) and bool(line.strip())

@@ -76,7 +76,7 @@ class SenseList:
 
     def check_labels(self, records: Iterable[Record]) -> list[str]:
         """A sense that its word lacks is an error. Returns the labelled words that are unlisted."""
-        unlisted = {}
+        unlisted: dict[str, None] = {}
         for record in records:
             for target in record.targets:
                 spelling = record.locate(target).word

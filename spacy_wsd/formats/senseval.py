@@ -1,7 +1,7 @@
 """Senseval's lexical-sample XML and all-words XML, also from an archive."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -47,6 +47,7 @@ def read_xml_archive(path: Path, job: Job) -> Iterator[Record]:
 
 def _parse(text: str, name: str, job: Job) -> Iterator[Record]:
     root = parse_xml(text, name)
+    read: Callable[[Any, str], Record]
     if root.find(".//context") is not None or root.find(".//lexelt") is not None:
         nodes, read = root.iter("instance"), _lexical_sample
     elif root.find(".//sentence") is not None:

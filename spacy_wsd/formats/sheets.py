@@ -116,7 +116,8 @@ def _rows(text: str, name: str, delimiter: str, quoting: Any) -> Iterator[Row]:
 def _split_header(
     place: str, rows: Iterator[Row], is_header: Callable[[list[str]], bool], job: Job
 ) -> Sheet:
-    rows, above = (row for row in rows if any(str(cell).strip() for cell in row.cells)), []
+    rows = (row for row in rows if any(str(cell).strip() for cell in row.cells))
+    above: list[Row] = []
     for row in islice(rows, _HEADER_SEARCH_ROWS):
         header = [str(cell).strip() for cell in row.cells]
         if is_header(header):

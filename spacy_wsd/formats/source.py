@@ -24,7 +24,7 @@ MAX_ARCHIVE_MEMBERS = 10_000
 STANDARD_STREAM = Path("-")
 COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "gb18030", "big5hkscs"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030", "big5hkscs"]
 _HEAD_BYTES = 200_000  # As much as chardet looks at.
 _BLOCK_BYTES = 2**20
 _ENOUGH_TO_TELL = 20  # Bytes beyond ASCII, to tell GB18030 from Big5.
@@ -213,6 +213,8 @@ def _encoding(data: bytes, place: str, job: Job) -> str:
         return "utf-8" if is_utf8 or found == "utf-8-sig" else given
     if found is None:
         raise _not_text(place, "UTF-8, UTF-16, GB18030 or Big5, or is too short to tell")
+    if found == "ascii":  # So far. There may be more to come.
+        return "utf-8"
     if not found.startswith("utf") and sum(byte > 127 for byte in data) < _ENOUGH_TO_TELL:
         doubt = f"{place}: has too little Chinese to tell its encoding (it is too short)."
         if _ONE_WORD.fullmatch(data.decode(found, "replace")):

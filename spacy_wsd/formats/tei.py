@@ -14,6 +14,7 @@ _ROOT = re.compile(r"<(?:\w+:)?(?:TEI|teiCorpus|TEI\.2)[\s>]")
 _BLOCKS = {*"p ab div head lg list item row cell byline trailer sp juan jhead text".split()}  # noqa: SIM905
 _NOT_TEXT = {*"teiHeader back facsimile fw rdg del rt figDesc mulu docNumber".split()}  # noqa: SIM905
 _EDITORS_CHOICES = ("corr", "reg", "expan", "lem")
+_STAND_INS = {"gap": UNKNOWN_CHARACTER, "unclear": UNKNOWN_CHARACTER, "caesura": "\u3000"}
 _NORMAL = "normalized form"
 _XML_ID = "{http://www.w3.org/XML/1998/namespace}id"
 _PRIVATE_USE = re.compile("[\ue000-\uf8ff\U000f0000-\U0010ffff]")
@@ -25,14 +26,14 @@ def fits(path: Path, lines: list[str], job: Job) -> bool:
 
 def read_tei(path: Path, job: Job) -> Iterator[Record]:
     root = parse_xml(read_text(path, job), name_of(path), keep_comments=True)
-    reader = _Reader(root, Edition(name_of(path), job))
+    reader = _Reader(root, name_of(path), job)
     yield from reader.walk(root, reader.book.text)
     yield from reader.book.end_passage()
 
 
 class _Reader:
-    def __init__(self, root: Any, book: Edition) -> None:
-        self.book = book
+    def __init__(self, root: Any, name: str, job: Job) -> None:
+        self.book, self.job = Edition(name, job), job
         self.line, self.page, self.page_line = 1, "", ""
         self.edition: str | None = None  # Of the first page mark. CBETA also marks others'.
         self.characters = {own.get(_XML_ID): _spelling(own) for own in root.iter("char", "glyph")}
@@ -51,12 +52,15 @@ class _Reader:
         if is_block or (tag == "lb" and into is book.text and book.text.is_full()):
             yield from book.end_passage()
         into = None if _is_left_out(element) else book.note if starts_note else into
+        if tag == "back":
+            parts = element.xpath(".//note | .//app | .//p[not(.//note | .//app | ancestor::note)]")
+            self.job.skipped.update(["entries of TEI's back matter and apparatus"] * len(parts))
         if tag == "g":
             own = _PRIVATE_USE.sub("", element.text or "").strip()
             known = self.characters.get(element.get("ref", "").lstrip("#"))
             self._add(own or known or UNKNOWN_CHARACTER, into)
         else:
-            self._add({"gap": UNKNOWN_CHARACTER, "caesura": "\u3000"}.get(tag, element.text), into)
+            self._add(element.text or (None if len(element) else _STAND_INS.get(tag)), into)
         for child in element:
             yield from self.walk(child, into)
             self._add(child.tail, into)
@@ -96,7 +100,7 @@ def _is_left_out(element: Any) -> bool:
         return element is not (parent.find("*") if chosen is None else chosen)
     if element.tag == "rdg" and parent.find("lem") is None:
         return element is not parent.find("rdg")
-    return element.tag in _NOT_TEXT
+    return element.tag in _NOT_TEXT or (element.tag == "t" and element.get("place") == "foot")
 
 
 def _spelling(character: Any) -> str:

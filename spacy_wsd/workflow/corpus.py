@@ -1,7 +1,7 @@
 """Several files as one corpus, with an account of all that was left out."""
 
 import os
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, groupby
@@ -64,20 +64,25 @@ class Corpus:
         return replace(self, records=records, skipped=skipped)
 
     def summary(self) -> dict[str, Any]:
-        pairs = [
-            (record.locate(target).word, senses_of(target))
-            for record in self.records
-            for target in record.targets
-        ]
-        words = merge_spellings(word for word, _ in pairs)
-        counts: dict[str, Counter[str]] = defaultdict(Counter)
-        for word, senses in pairs:
-            counts[words[word]].update(senses)
+        uses: Counter[tuple[str, str, tuple[str, ...]]] = Counter()
+        for record in self.records:
+            for target in record.targets:
+                form = record["text"][target["start"] : target["end"]]
+                uses[target.get("word") or form, form, tuple(senses_of(target))] += 1
+        words = merge_spellings(word for (word, _, _), count in uses.items() for _ in range(count))
+        counts: dict[str, dict[str, int]] = {}
+        for (word, _, senses), count in uses.items():
+            own = counts.setdefault(words[word], {})
+            for sense in senses:
+                own[sense] = own.get(sense, 0) + count
         return {
             "texts": len(self.records),
-            "targets": len(pairs),
-            "unlabelled": sum(not senses for _, senses in pairs),
-            "words": {word: dict(senses.most_common()) for word, senses in counts.items()},
+            "targets": uses.total(),
+            "unlabelled": sum(count for (_, _, senses), count in uses.items() if not senses),
+            "words": {
+                word: dict(sorted(own.items(), key=lambda pair: -pair[1]))
+                for word, own in counts.items()
+            },
             "rare": [
                 [word, sense, count]
                 for word, senses in counts.items()
@@ -85,13 +90,7 @@ class Corpus:
                 if count < FEW_EXAMPLES and sense != NOT_THIS_WORD
             ],
             "forms": sorted(
-                {
-                    (word, form)
-                    for record in self.records
-                    for start, end, word in map(record.locate, record.targets)
-                    if word != (form := record["text"][start:end])
-                    and fold_word(word) != fold_word(form)
-                }
+                {(w, form) for w, form, _ in uses if w != form and fold_word(w) != fold_word(form)}
             ),
             "conflicts": self.conflicts,
             "skipped": dict(self.skipped),

@@ -46,8 +46,9 @@ def check_replaceable(
 
     For the kind "corpus", `keeps` are the records about to be written.
     """
-    if path is None or (path := Path(path)) == STANDARD_STREAM:
+    if not path or Path(path) == STANDARD_STREAM:
         return
+    path = Path(path)
     if path.is_dir():
         raise WsdError(f"{path} is a folder. Give the name of a file to write.")
     if force or not path.is_file():

@@ -1,0 +1,110 @@
+"""Inventories, word lists, and a sense list that changes. The dictionary here is model-written."""
+
+import json
+import tarfile
+
+import pytest
+from files import json_lines, labels, put, row
+
+from spacy_wsd import WsdError
+from spacy_wsd.workflow.corpus import read_corpus
+from spacy_wsd.workflow.reading import read_word_list
+
+SENSES = [
+    ("繫物的條狀物。如：「皮帶」、「鞋帶」。", [], []),
+    (
+        "隨身拿著。",
+        ["如：「出門要帶傘。」"],
+        ["某人《帶月集》：「帶月荷鋤歸。」", "《某書》：「無此字。」"],
+    ),
+    ("率領。", [], []),
+]
+
+
+def read(tmp_path, content, rows=()):
+    return read_corpus(list(rows), None, put(tmp_path / "i.csv", content))
+
+
+def test_glosses_stay_exact_and_examples_are_marked(tmp_path):
+    corpus = read(tmp_path, "词,义项,释义,例句\n带,1,＝ 携带（１）,～伞|带着[带]子\n带,2,,\n")
+    assert corpus.inventory == {"带": {"1": "＝ 携带（１）", "2": None}}
+    assert labels(corpus) == [("带伞", 0, 1, "带", "1"), ("带着带子", 2, 3, "带", "1")]
+    assert all(own.targets[0]["example"] for own in corpus.gold().records)
+
+
+def test_several_inventories_and_unlisted_words(tmp_path):
+    first = put(tmp_path / "a.csv", "word,sense,gloss,examples\n带,a,旧,带伞\n带,b,领\n")
+    second = put(tmp_path / "b.jsonl", json_lines([{"word": "带", "sense": "a", "gloss": "新"}]))
+    corpus = read_corpus([row("[带]伞", "a"), row("[花]钱", "x")], None, [first, second])
+    assert corpus.inventory == {"带": {"a": "新", "b": "领"}}
+    assert corpus.summary()["unlisted"] == ["花"]
+    assert [own.targets[0].get("example") for own in corpus.records] == [None, None]
+    with pytest.raises(WsdError, match="row 1: the sense 'bb' of 帶 .*nearest is 'b'"):
+        read_corpus([row("[帶]兵", "bb")], None, first)
+
+
+def test_replaces_renames_and_merges(tmp_path):
+    rows = [
+        row("[带]伞", "1"),
+        row("[帶]钱", ["2", "bring"], weights=[1, 2]),
+        row("[带]兵", "lead"),
+    ]
+    corpus = read(tmp_path, "word,sense,曾用\n带,carry,bring|2|carry\n带,bring,1\n带,lead,\n", rows)
+    assert [own[4] for own in labels(corpus)] == ["carry", "carry", "lead"]
+    assert corpus.records[1].targets[0]["weights"] == [3]
+    assert list(corpus.inventory["带"]) == ["carry", "lead"]
+    assert corpus.summary()["renamed"] == [["带", old, "carry", 1] for old in ("1", "2", "bring")]
+
+
+@pytest.mark.parametrize(
+    "rows, message",
+    [("带,a,b\n带,b,c\n带,c,a", "row 2: .*cycle"), ("带,a,x\n带,b,x", "row 3: the id x .*row 2")],
+)
+def test_faults_of_replaces(tmp_path, rows, message):
+    with pytest.raises(WsdError, match=message):
+        read(tmp_path, "word,sense,replaces\n" + rows)
+
+
+def dictionary(title, readings, senses, *keys):
+    own = [dict(zip(keys, sense, strict=True)) for sense in SENSES]
+    body = {readings: [{senses: own[:2]}, {senses: own[2:]}]}
+    return [{title: word} | body for word in ("帶", "{[8ff0]}")]
+
+
+def test_the_moe_dictionary_in_each_form(tmp_path):
+    revised = dictionary("title", "heteronyms", "definitions", "def", "example", "quote")
+    pack = json.dumps(dict(enumerate(dictionary(*"thdfeq"))), ensure_ascii=False)
+    put(tmp_path / "pack" / "12.txt", pack.replace("帶", "`帶~").replace("如", "`如~"))
+    put(tmp_path / "pack" / "=.txt", "{,")
+    with tarfile.open(tmp_path / "pack.tar.xz", "w:xz") as archive:
+        archive.add(tmp_path / "pack", "pack")
+    for path in (
+        put(tmp_path / "dict.json", revised),
+        tmp_path / "pack",
+        tmp_path / "pack.tar.xz",
+        tmp_path,
+    ):
+        corpus = read_corpus([], None, path)
+        assert corpus.inventory == {"帶": {str(n): own[0] for n, own in enumerate(SENSES, 1)}}
+        assert [(own[0], own[1], own[4]) for own in labels(corpus)] == [
+            ("皮帶", 1, "1"),
+            ("鞋帶", 1, "1"),
+            ("出門要帶傘。", 3, "2"),
+            ("帶月荷鋤歸。", 0, "2"),
+        ]
+        assert corpus.skipped.total() == 2
+    with pytest.raises(WsdError, match="12.txt: is not as g0v publishes"):
+        read_corpus([], None, put(tmp_path / "pack" / "12.txt", "[1").parent)
+
+
+def test_word_lists(tmp_path):
+    assert list(read_word_list(put(tmp_path / "w.txt", "中医、队伍\n\n带\n"))) == [
+        "中医",
+        "队伍",
+        "带",
+    ]
+    assert read_word_list(put(tmp_path / "w.csv", "词\n带\n")) == {"带": {}}
+    assert read_word_list(put(tmp_path / "w.csv", "词,义项,释义\n带,1,拿\n")) == {"带": {"1": "拿"}}
+    for content in "1 花 名 花朵。\n", "花\t名\n带\t动\n":
+        with pytest.raises(WsdError, match="line 1: has more than words"):
+            read_word_list(put(tmp_path / "w.txt", content))
