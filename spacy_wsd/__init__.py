@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 from .util.errors import WsdError
 
 if TYPE_CHECKING:
-    from .pipeline.assembly import add_to
     from .pipeline.spans import make_span
-    from .report.page import render
+    from .report.doc_page import render
+    from .workflow.add_to import add_to
     from .workflow.agree import agree
     from .workflow.audit import audit
     from .workflow.convert import convert
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from .workflow.tag_files import tag_files
     from .workflow.train import train
 
+__version__ = "0.2.0"
 __all__ = [
     "WsdError",
     "add_to",
@@ -44,9 +45,8 @@ __all__ = [
     "train",
 ]
 _OUTSIDE_WORKFLOW = {
-    "add_to": "pipeline.assembly",
     "make_span": "pipeline.spans",
-    "render": "report.page",
+    "render": "report.doc_page",
 }
 
 
@@ -56,3 +56,7 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     module = _OUTSIDE_WORKFLOW.get(name, f"workflow.{name}")
     return getattr(import_module(f".{module}", __name__), name)
+
+
+if "spacy" in sys.modules:  # For `doc._.senses` on Docs that no component of this process wrote.
+    import_module(".pipeline.registry", __name__)

@@ -1,11 +1,10 @@
-"""The commands: arguments and printing only."""
+"""The commands: arguments and printing only. Each imports what it needs, so `--help` is quick."""
 
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
-from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,93 +13,47 @@ from typer import Argument, Option
 
 import spacy_wsd
 
-from . import progress
-from .errors import WsdError
-from .formats.files import OUTPUTS, READERS, extension
-from .formats.marks import find_targets
-from .formats.records import Record
+from . import cli_options as o
 from .report import terminal
-from .report.terminal import counted
-from .workflow.config import presets
-from .workflow.training import run_training
+from .report.printing import counted, show
+from .util import progress
+from .util.errors import WsdError
 
 app = typer.Typer(
-    help="Word sense disambiguation for modern and Classical Chinese.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
 
-Corpora = Annotated[
-    list[Path], Argument(metavar="CORPUS...", help="Labelled files, in any format.")
-]
-Model = Annotated[
-    str, Argument(metavar="MODEL", help="A model's folder, or its installed package.")
-]
-Report = Annotated[Path | None, Option(help="Write an HTML report here.")]
-Limit = Annotated[int, Option("--limit", "-n", min=1, help="How many rows.")]
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        show([f"spacy-wsd {spacy_wsd.__version__}"])
+        raise typer.Exit
 
 
-def _output(meaning: str) -> Any:
-    return Option("--output", "-o", help=meaning)
+@app.callback()
+def about(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Word sense disambiguation for modern and Classical Chinese."""
 
 
-# Options that several commands share, which reach each as keyword arguments.
-_FILES = {
-    "format": (str, f"Overrides the format: {', '.join(READERS)}."),
-    "encoding": (str, "Overrides the detected encoding."),
-    "key": (Path, "A key file with the senses of Senseval instances."),
-    "text_column": (str, "A table's sentence column."),
-    "sense_column": (str, "A table's sense column."),
-    "word_column": (str, "A table's word column."),
-    "sheet": (str, "The sheet of a workbook."),
-    "sense_key": (str, "CoNLL-U's MISC key for the sense (default: Sense)."),
-}
-_GUESSES = {"accept_guesses": (bool, "Take targets with `probs`, which `tag` wrote, as gold.")}
-_INVENTORY = {"inventory": (Path, "A table or JSONL of word, sense, gloss and examples.")}
-_BASE = {
-    "base": (str, "The pipeline that annotates the text, such as zh_core_web_sm (default: none)."),
-    "gold_tokens": (bool, "Use the corpus's own tokens and tags, to reproduce a paper."),
-}
-_CONFIG = {
-    "preset": (str, f"One of {', '.join(presets())} (default: fast)."),
-    "config": (Path, "A config file instead of a preset."),
-    "encoder": (str, "The hub id or folder of the encoder, for transformer and cascade."),
-    "set": (list[str], "Change a setting, as in components.wsd.threshold=0.8."),
-}
-
-
-def command(*groups: dict[str, tuple[Any, str]]) -> Callable[[Callable], None]:
-    """Registers a command that takes the groups' options. Only those given are passed on."""
-    shared = {name: spec for group in groups for name, spec in group.items()}
-
-    def register(function: Callable[..., Iterable[str]]) -> None:
-        def run(**values: Any) -> None:
-            values = {key: value for key, value in values.items() if value or key not in shared}
-            # project.yml cannot leave an option out, so it gives "none".
-            values = {
-                k: v for k, v in values.items() if k not in ("key", "inventory") or str(v) != "none"
-            }
-            if "set" in values:
-                values["overrides"] = dict(map(_setting, values.pop("set")))
-            with progress.shown():
-                lines = list(function(**values))
-            terminal.show(lines)
-
-        parameters = [*signature(function).parameters.values()]
-        parameters = [own for own in parameters if own.kind != own.VAR_KEYWORD]
-        for name, (kind, meaning) in shared.items():
-            option = Option(f"--{name.replace('_', '-')}", help=meaning)
-            annotation: Any = Annotated[kind | None, option]
-            parameters.append(
-                Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-            )
-        run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
-        run.__annotations__ = {own.name: own.annotation for own in parameters}
-        app.command(function.__name__, help=function.__doc__)(run)
-
-    return register
+def _run(function: Callable[..., Any], arguments: Mapping[str, Any], **changes: Any) -> Any:
+    """A command's arguments have the names of its function's."""
+    values = {**arguments, **changes}
+    # project.yml cannot leave an option out, so it gives "none".
+    if str(values.get("key")) == "none":
+        values["key"] = None
+    if values.get("inventory"):
+        values["inventory"] = [path for path in values["inventory"] if str(path) != "none"]
+    if values.get("overrides"):
+        values["overrides"] = dict(map(_setting, values["overrides"]))
+    with progress.shown():
+        return function(**values)
 
 
 def _setting(text: str) -> tuple[str, Any]:
@@ -113,179 +66,289 @@ def _setting(text: str) -> tuple[str, Any]:
         return name, value
 
 
-@command(_BASE, _INVENTORY, _GUESSES, _FILES)
-def convert(
-    corpus: Corpora,
-    output: Annotated[Path, _output(f"The file to write: .spacy, .{', .'.join(OUTPUTS)}.")],
-    **options: Any,
-) -> Iterable[str]:
-    """Write a corpus in another format, and summarise it."""
-    yield from terminal.corpus_summary(spacy_wsd.convert(corpus, output, **options))
-    yield f"Wrote {output}"
-
-
-@command(_CONFIG, _BASE, _GUESSES, _FILES)
-def select(
-    corpus: Corpora,
-    output: Annotated[Path, _output("The config to write.")],
-    method: Annotated[str | None, Option(help="weights or greedy (default: the preset's).")] = None,
-    n0: Annotated[int | None, Option(help="Greedy: try all subsets of this size first.")] = None,
-    seed: Annotated[int | None, Option(help="Greedy: the seed of the 3:1 split.")] = None,
-    delta: Annotated[float | None, Option(help="Greedy: stop after two falls below this.")] = None,
-    **options: Any,
-) -> Iterable[str]:
-    """Choose the templates, and write a complete config for `spacy train`."""
-    greedy = {k: v for k, v in {"n0": n0, "seed": seed, "delta": delta}.items() if v is not None}
-    yield from terminal.selection(
-        spacy_wsd.select(corpus, output, method=method, greedy=greedy, **options)
-    )
-    yield f"Wrote {output}"
-
-
-@command(_CONFIG, _BASE, _INVENTORY, _GUESSES, _FILES)
+@app.command()
 def train(
-    output: Annotated[Path, _output("The model's folder.")],
+    output: Annotated[Path, o.output_option("The model's folder.")],
     corpus: Annotated[
         list[Path] | None, Argument(metavar="CORPUS...", help="Labelled files. A later label wins.")
     ] = None,
-    report: Report = None,
-    **options: Any,
-) -> Iterable[str]:
-    """Convert, select and fit, and estimate the accuracy by cross-validation."""
-    if not corpus and "inventory" not in options:
-        raise WsdError("Give a corpus, or an --inventory with example sentences.")
-    _, summary, metrics = run_training(
-        corpus or [], output, report=report, cross_validate=True, **options
-    )
-    yield from terminal.corpus_summary(summary, per_word=False)
-    yield f"Saved the model to {output}"
-    if not metrics["coverage"]:
-        yield "There are too few sentences to cross-validate."
-        return
-    yield "Cross-validated accuracy (5 folds):"
-    yield from terminal.scores(metrics)
+    inventory: o.Inventory = None,
+    unlabelled: Annotated[
+        list[Path] | None, Option(help="A file or folder of text, for a teacher to label.")
+    ] = None,
+    teacher: o.Teacher = None,
+    report: o.Report = None,
+    preset: o.Preset = None,
+    config: o.Config = None,
+    overrides: o.Overrides = None,
+    encoder: o.Encoder = None,
+    base: o.Base = None,
+    gold_tokens: o.GoldTokens = False,
+    accept_guesses: o.AcceptGuesses = False,
+    gpu: o.Gpu = False,
+    force: o.Force = False,
+    format: o.Format = None,
+    encoding: o.Encoding = None,
+    key: o.Key = None,
+    text_column: o.TextColumn = None,
+    sense_column: o.SenseColumn = None,
+    word_column: o.WordColumn = None,
+    sheet: o.Sheet = None,
+    sense_key: o.SenseKey = "Sense",
+) -> None:
+    """Make a model from labels or a dictionary, and estimate its accuracy."""
+    arguments, summaries = dict(locals()), list[dict]()
+    _run(spacy_wsd.train, arguments, cross_validate=True, on_summary=summaries.append)
+    show(terminal.training(summaries[0], output))
 
 
-@command(_GUESSES, _FILES)
-def evaluate(
-    model: Model,
-    corpus: Corpora,
-    output: Annotated[Path | None, _output("Write the metrics here as JSON.")] = None,
-    report: Report = None,
-    **options: Any,
-) -> Iterable[str]:
-    """Score a model on a labelled corpus, beside the most frequent sense."""
-    return terminal.evaluation(
-        spacy_wsd.evaluate(model, corpus, output=output, report=report, **options)
-    )
-
-
-@command()
-def package(
-    model: Model,
-    output: Annotated[Path, _output("The folder for the wheel.")],
-    name: Annotated[str | None, Option(help="It will load as zh_NAME (default: wsd).")] = None,
-    version: Annotated[str | None, Option(help="The package's version.")] = None,
-) -> Iterable[str]:
-    """Build a wheel that installs the model as a package."""
-    wheel = spacy_wsd.package(model, output, name=name, version=version)
-    yield f'Wrote {wheel}\nInstall it with pip, then: spacy.load("{wheel.name.split("-")[0]}")'
-
-
-@command(_FILES)
+@app.command()
 def tag(
-    model: Model,
-    source: Annotated[Path, Argument(metavar="INPUT", help="Text, a corpus, or a folder of them.")],
-    output: Annotated[Path | None, _output("A file or folder (default: JSONL on stdout).")] = None,
-    threshold: Annotated[float | None, Option(help="Abstain below this probability.")] = None,
-    n_process: Annotated[int, Option(help="How many processes; -1 for every core.")] = 1,
+    model: o.Model,
+    source: Annotated[
+        Path, Argument(metavar="INPUT", help="Text, a corpus, a folder of them, or - for stdin.")
+    ],
+    output: Annotated[Path | None, o.output_option("A file or folder (default: stdout).")] = None,
+    threshold: o.Threshold = None,
+    find: o.Find = "auto",
+    lines: o.Lines = "auto",
+    commentary: o.Commentary = False,
+    n_process: o.Processes = 1,
     scheduler: Annotated[str | None, Option(help="The address of a Dask scheduler.")] = None,
     to: Annotated[str, Option(help="The extension of a folder's outputs.")] = "jsonl",
-    **options: Any,
-) -> Iterable[str]:
+    gpu: o.Gpu = False,
+    force: o.Force = False,
+    format: o.Format = None,
+    encoding: o.Encoding = None,
+    key: o.Key = None,
+    text_column: o.TextColumn = None,
+    sense_column: o.SenseColumn = None,
+    word_column: o.WordColumn = None,
+    sheet: o.Sheet = None,
+    sense_key: o.SenseKey = "Sense",
+) -> None:
     """Find the targets in text, or answer the given ones."""
-    tally = spacy_wsd.tag_files(
-        model,
-        source,
-        output,
-        threshold=threshold,
-        n_process=n_process,
-        scheduler=scheduler,
-        to=to,
-        **options,
-    )
-    lines = [*terminal.sense_counts(tally.senses), *terminal.left_out(tally.skipped)]
-    if tally.files:
-        earlier = f" ({tally.already_done} done earlier)" if tally.already_done else ""
-        files = f" in {counted(tally.files, 'file')}{earlier}" if source.is_dir() else ""
-        lines.append(
-            f"{counted(tally.senses.total(), 'target')} in {counted(tally.texts, 'text')}{files}."
-        )
-    if output and (to if source.is_dir() else extension(output)) in ("conllu", "key"):
-        lines.append("This format cannot mark a guess: `train` would take these senses as gold.")
-    if tally.errors or not output:  # Standard output may be taken by the rows.
-        terminal.show(lines, to_stderr=True)
+    tally = _run(spacy_wsd.tag_files, locals())
+    is_stdout_taken = output is None or str(output) == "-"
+    show(terminal.tagging(tally, source.is_dir()), to_stderr=is_stdout_taken or bool(tally.errors))
     if tally.errors:
         raise WsdError("\n".join(tally.errors))
-    return lines if output else []
 
 
-@command()
+@app.command()
 def explain(
-    model: Model,
+    model: o.Model,
     text: Annotated[
         str, Argument(metavar="TEXT", help="To choose the target, mark it with <head>.")
     ],
     limit: Annotated[int, Option("--limit", "-n", min=0, help="Lines of evidence for each.")] = 8,
     as_json: Annotated[bool, Option("--json", help="Print all the evidence as JSON.")] = False,
-) -> Iterable[str]:
+    find: o.Find = "auto",
+    gpu: o.Gpu = False,
+) -> None:
     """Show each target's distribution, and the evidence for its sense."""
+    from .formats.marks import find_targets
+    from .formats.records import Record
+
     row: dict[str, Any] = {"text": text}
     if "<head>" in text:
         text, ranges = find_targets(Record.at("TEXT", {}), text, "")
         row = {"text": text, "targets": [{"start": start, "end": end} for start, end in ranges]}
-    explanations = spacy_wsd.explain(model, row)
+    explanations = spacy_wsd.explain(model, row, find=find, gpu=gpu)
     if as_json:
-        return [json.dumps([asdict(own) for own in explanations])]
-    lines = [line for own in explanations for line in terminal.explanation(own, limit)]
-    return lines or ["The text has none of the model's words."]
+        show([json.dumps([asdict(explanation) for explanation in explanations])])
+    else:
+        lines = [line for own in explanations for line in terminal.explanation(own, limit)]
+        show(lines or ["The text has none of the model's words."])
 
 
-@command(_FILES)
+@app.command()
 def suggest(
     paths: Annotated[
-        list[str],
-        Argument(metavar="[MODEL] TEXTS...", help="A model, then files or folders of text."),
+        list[str], Argument(metavar="[MODEL] TEXTS...", help="A model, then files or folders.")
     ],
-    output: Annotated[Path, _output("The sheet to write, such as todo.xlsx.")],
+    output: Annotated[Path, o.output_option("The sheet to write, such as todo.xlsx.")],
     words: Annotated[
         Path | None, Option(help="A word list or inventory, in place of MODEL.")
     ] = None,
-    limit: Limit = 100,
-    **options: Any,
-) -> Iterable[str]:
-    """Pick the occurrences most worth labelling."""
+    limit: o.Limit = 100,
+    random: Annotated[bool, Option("--random", help="Draw a random sample, for `count`.")] = False,
+    seed: Annotated[int, Option(min=0, help="The seed of that draw.")] = 0,
+    find: o.Find = "auto",
+    lines: o.Lines = "auto",
+    commentary: o.Commentary = False,
+    gpu: o.Gpu = False,
+    force: o.Force = False,
+    format: o.Format = None,
+    encoding: o.Encoding = None,
+    key: o.Key = None,
+    text_column: o.TextColumn = None,
+    sense_column: o.SenseColumn = None,
+    word_column: o.WordColumn = None,
+    sheet: o.Sheet = None,
+    sense_key: o.SenseKey = "Sense",
+) -> None:
+    """Pick the uses most worth labelling, or a random sample to check."""
+    arguments, jobs = dict(locals()), list[Any]()
+    del arguments["paths"]
     model, texts = (None, paths) if words else (paths[0], paths[1:])
     if not texts:
         raise WsdError("Give a model and then the texts, or the texts and --words.")
-    rows = spacy_wsd.suggest(
-        model, list(map(Path, texts)), output, words=words, limit=limit, **options
+    rows = _run(
+        spacy_wsd.suggest, arguments, model=model, texts=map(Path, texts), on_read=jobs.append
     )
-    yield f"Wrote {len(rows)} rows to {output}. Fill in the sense column, then give it to `train`."
+    then = "`count --checked`" if random else "`train`"
+    done = f"Wrote {counted(len(rows), 'row')} to {output}. "
+    done += f"Fill in the sense column, then give it to {then}."
+    show([*jobs[0].notes, *terminal.left_out(jobs[0].skipped), done], to_stderr=str(output) == "-")
 
 
-@command(_CONFIG, _BASE, _INVENTORY, _GUESSES, _FILES)
+@app.command()
+def evaluate(
+    model: o.Model,
+    corpus: o.Corpora,
+    output: Annotated[Path | None, o.output_option("Write the metrics here as JSON.")] = None,
+    report: o.Report = None,
+    inventory: o.Inventory = None,
+    accept_guesses: o.AcceptGuesses = False,
+    gpu: o.Gpu = False,
+    force: o.Force = False,
+    format: o.Format = None,
+    encoding: o.Encoding = None,
+    key: o.Key = None,
+    text_column: o.TextColumn = None,
+    sense_column: o.SenseColumn = None,
+    word_column: o.WordColumn = None,
+    sheet: o.Sheet = None,
+    sense_key: o.SenseKey = "Sense",
+) -> None:
+    """Score a model on a labelled corpus, beside the most frequent sense."""
+    show(terminal.evaluation(_run(spacy_wsd.evaluate, locals())))
+
+
+@app.command()
 def audit(
-    corpus: Corpora,
-    output: Annotated[Path | None, _output("Also write a sheet for corrections.")] = None,
-    limit: Limit = 50,
-    **options: Any,
-) -> Iterable[str]:
+    corpus: o.Corpora,
+    output: Annotated[Path | None, o.output_option("Also write a sheet for corrections.")] = None,
+    limit: o.Limit = 50,
+    inventory: o.Inventory = None,
+    preset: o.Preset = None,
+    config: o.Config = None,
+    overrides: o.Overrides = None,
+    encoder: o.Encoder = None,
+    base: o.Base = None,
+    gold_tokens: o.GoldTokens = False,
+    accept_guesses: o.AcceptGuesses = False,
+    gpu: o.Gpu = False,
+    force: o.Force = False,
+    format: o.Format = None,
+    encoding: o.Encoding = None,
+    key: o.Key = None,
+    text_column: o.TextColumn = None,
+    sense_column: o.SenseColumn = None,
+    word_column: o.WordColumn = None,
+    sheet: o.Sheet = None,
+    sense_key: o.SenseKey = "Sense",
+) -> None:
     """List the labels that cross-validation most doubts."""
-    rows = spacy_wsd.audit(corpus, output, limit=limit, **options)
-    if not rows:
-        return ["Cross-validation doubts no label."]
-    return terminal.concordance(rows, ["current", "guess", "confidence", "place"])
+    rows = _run(spacy_wsd.audit, locals())
+    columns = ["current", "guess", "confidence", "place"]
+    show(terminal.concordance(rows, columns) if rows else ["Cross-validation doubts no label."])
+
+
+@app.command()
+def convert(
+    corpus: o.Corpora,
+    output: Annotated[Path, o.output_option("The file to write, such as corpus.xlsx.")],
+    inventory: o.Inventory = None,
+    base: o.Base = None,
+    gold_tokens: o.GoldTokens = False,
+    accept_guesses: o.AcceptGuesses = False,
+    force: o.Force = False,
+    format: o.Format = None,
+    encoding: o.Encoding = None,
+    key: o.Key = None,
+    text_column: o.TextColumn = None,
+    sense_column: o.SenseColumn = None,
+    word_column: o.WordColumn = None,
+    sheet: o.Sheet = None,
+    sense_key: o.SenseKey = "Sense",
+) -> None:
+    """Write a corpus in another format, and summarise it."""
+    summary = _run(spacy_wsd.convert, locals())
+    show([*terminal.corpus_summary(summary), f"Wrote {output}"], to_stderr=str(output) == "-")
+
+
+@app.command()
+def select(
+    corpus: o.Corpora,
+    output: Annotated[Path, o.output_option("The config to write.")],
+    method: Annotated[str | None, Option(help="weights or greedy (default: the preset's).")] = None,
+    n0: Annotated[int | None, Option(help="Greedy: try all subsets of this size first.")] = None,
+    seed: Annotated[int | None, Option(help="Greedy: the seed of the 3:1 split.")] = None,
+    delta: Annotated[float | None, Option(help="Greedy: stop after two falls below this.")] = None,
+    preset: o.Preset = None,
+    config: o.Config = None,
+    overrides: o.Overrides = None,
+    encoder: o.Encoder = None,
+    base: o.Base = None,
+    gold_tokens: o.GoldTokens = False,
+    accept_guesses: o.AcceptGuesses = False,
+    force: o.Force = False,
+    format: o.Format = None,
+    encoding: o.Encoding = None,
+    key: o.Key = None,
+    text_column: o.TextColumn = None,
+    sense_column: o.SenseColumn = None,
+    word_column: o.WordColumn = None,
+    sheet: o.Sheet = None,
+    sense_key: o.SenseKey = "Sense",
+) -> None:
+    """Choose the templates, and write a complete config for `spacy train`."""
+    arguments = dict(locals())
+    greedy = {name: arguments.pop(name) for name in ("n0", "seed", "delta")}
+    greedy = {name: value for name, value in greedy.items() if value is not None}
+    show([*terminal.selection(_run(spacy_wsd.select, arguments, greedy=greedy)), f"Wrote {output}"])
+
+
+@app.command()
+def package(
+    model: o.Model,
+    output: Annotated[Path, o.output_option("The folder for the wheel.")],
+    name: Annotated[str | None, Option(help="It will load as zh_NAME (default: wsd).")] = None,
+    version: Annotated[str | None, Option(help="The package's version.")] = None,
+    force: o.Force = False,
+) -> None:
+    """Build a wheel that installs the model as a package."""
+    wheel = _run(spacy_wsd.package, locals())
+    show([f"Wrote {wheel}", f'Install it with pip, then: spacy.load("{wheel.name.split("-")[0]}")'])
+
+
+@app.command()
+def pretrain(
+    texts: Annotated[list[Path], Argument(metavar="TEXTS...", help="Files or folders of text.")],
+    output: Annotated[Path, o.output_option("The encoder's folder.")],
+    teacher: o.Teacher = None,
+    start: Annotated[str | None, Option(help="Adapt this encoder: builtin, or a folder.")] = None,
+    epochs: Annotated[int, Option(min=1, help="How many times to read the text.")] = 4,
+    characters: Annotated[
+        int, Option(min=1, help="Use at most this much of the text.")
+    ] = 30_000_000,
+    gpu: o.Gpu = False,
+    force: o.Force = False,
+    format: o.Format = None,
+    encoding: o.Encoding = None,
+    text_column: o.TextColumn = None,
+) -> None:
+    """Make or adapt a small encoder from unlabelled text. Run it again to resume."""
+    card = _run(spacy_wsd.pretrain, locals())
+    show(
+        [
+            f"Read {card['characters']:,} characters, {counted(epochs, 'time')}. "
+            f"The mean cosine with the teacher ended at {card['cosine']:.3f}.",
+            f"Use it with: spacy-wsd train CORPUS -o MODEL --encoder {output}",
+        ]
+    )
 
 
 def main() -> None:
@@ -295,5 +358,5 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except (WsdError, OSError) as error:
-        terminal.show([f"Error: {error}"], to_stderr=True)
+        show([f"Error: {error}"], to_stderr=True)
         sys.exit(1)

@@ -14,3 +14,6 @@ class Entry(NamedTuple):
     senses: Sequence[str]
     priors: Sequence[float]  # Shares of the labels. A sense that rests on its gloss has 0.
     glosses: Sequence[str | None]
+
+    def gloss(self, sense: str | None) -> str | None:
+        return self.glosses[self.senses.index(sense)] if sense in self.senses else None

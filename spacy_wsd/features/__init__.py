@@ -1,1 +1,1 @@
-"""What a classifier reads: templates, word vectors or an encoder."""
+"""From contexts to arrays: templates, word vectors and encoders."""

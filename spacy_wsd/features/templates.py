@@ -3,20 +3,27 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
+from ..text.contexts import Contexts, Window, window
+from ..text.hashing import hash_name
 from ..util.errors import WsdError
-from .contexts import Contexts, Ranges, spell
-from .hashing import hash_name
-from .tokens import Labels
+from .base import Features
 
 MAX_OFFSET = 100
+DEFAULT_POOL = (
+    *("W-2", "W-1", "W+1", "W+2", "W[-10,10]", "Host", "InEntity", "EType"),
+    *("P-2", "P-1", "P0", "P+1", "P+2", "P-1P0", "P0P+1", "P-2P-1P0", "P0P+1P+2"),
+    *("C-1", "C+1", "C-2", "C+2", "C-2C-1", "C+1C+2"),
+    *("C[-2,2]", "C[-3,-1]", "C[1,3]", "C[-5,5]", "C[-10,-1]", "C[1,10]", "C[-30,30]"),
+    *("N-1", "N+1", "V-1", "V+1", "N[-3,3]"),
+)
 
 _CHAIN = np.uint64(0xD6E8FEB86659FD93)
-_Windows = list[tuple[str, Ranges | Labels, int]]
-_READERS: dict[str, Callable[[Contexts, np.ndarray], Ranges | Labels]] = {
+_READERS: dict[str, Callable[[Contexts, Window], np.ndarray]] = {
     "W": Contexts.words,
     "P": Contexts.tags,
     "C": Contexts.characters,
@@ -77,95 +84,121 @@ def parse_template(name: str) -> Template:
     return template
 
 
-class Templates:
-    """Turns contexts into a matrix of features: a row per target, and 0 where there is none.
+class _Plan(NamedTuple):
+    """How to make all features from one table of cells, in a few array operations."""
 
-    A template fills one column, or one for each place of its bag.
-    """
+    windows: dict[str, Window]  # The cells: for each kind, all the offsets that are used.
+    cells: list[list[int]]  # Those of each feature.
+    first_cells: np.ndarray
+    later_cells: list[tuple[np.ndarray, np.ndarray]]  # The features with a second part, a third...
+    salts: np.ndarray
+    is_position: np.ndarray
 
-    def __init__(self, names: Sequence[str]) -> None:
-        self.names = list(dict.fromkeys(names))
-        self.templates = [parse_template(name) for name in self.names]
-        widths = [len(template.places) for template in self.templates]
-        self.column_templates = np.repeat(np.arange(len(widths)), widths)
-        self.needs: set[str] = set().union(*(template.needs for template in self.templates))
-        self._offsets: dict[str, list[int]] = {}
-        for template in self.templates:
-            for kind, offset in template.parts:
-                self._offsets.setdefault(kind, []).extend(offset + at for at in template.places)
 
-    def columns(self, names: Sequence[str]) -> np.ndarray:
-        """The columns that `Templates(names)` would give, in its order."""
-        numbers = [self.names.index(name) for name in names]
+@dataclass(frozen=True)
+class TemplateFeatures(Features):
+    """A template fills one column, or one for each place of its bag. 0 is "no feature"."""
+
+    templates: Sequence[str] = DEFAULT_POOL
+    repeats: bool = False  # Whether a feature that is twice in a bag counts twice.
+
+    def __post_init__(self) -> None:
+        if not self.parsed:
+            raise WsdError('`templates` is empty. Give at least one, such as "W-1".')
+        if len(set(self.templates)) < len(self.templates):
+            raise WsdError(f"`templates` lists a template twice: {list(self.templates)}")
+
+    @cached_property
+    def parsed(self) -> list[Template]:
+        return [parse_template(name) for name in self.templates]
+
+    @cached_property
+    def needs(self) -> frozenset[str]:
+        return frozenset().union(*(template.needs for template in self.parsed))
+
+    @cached_property
+    def column_templates(self) -> np.ndarray:
+        """The number of each column's template."""
+        widths = [len(template.places) for template in self.parsed]
+        return np.repeat(np.arange(len(widths)), widths)
+
+    def columns(self, templates: Sequence[str]) -> np.ndarray:
+        """The columns that some of the templates would give alone, in their order."""
+        numbers = [self.templates.index(name) for name in templates]
         return np.concatenate([np.flatnonzero(self.column_templates == n) for n in numbers])
 
-    def features(self, contexts: Contexts) -> np.ndarray:
-        return self.sequences(contexts, 0)[:, 0]
-
-    def without_repeats(self, features: np.ndarray) -> np.ndarray:
-        """Each feature of a bag once, in no particular column of that bag. Works in place."""
-        first = 0
-        for template in self.templates:
-            last = first + len(template.places)
-            if template.is_bag:
-                features[:, first:last].sort(axis=1)
-            first = last
-        features[:, 1:][features[:, 1:] == features[:, :-1]] = 0
+    def __call__(self, contexts: Contexts) -> np.ndarray:
+        features = self.in_place(contexts)
+        if not self.repeats:
+            for bag in self._bags:
+                features[:, bag].sort(axis=1)
+            features[:, 1:] *= features[:, 1:] != features[:, :-1]
         return features
 
-    def sequences(self, contexts: Contexts, reach: int) -> np.ndarray:
-        """The features of the target and of `reach` items each side: targets × items × columns."""
-        windows = {
-            kind: (cells.hashes(), first) for kind, cells, first in self._read(contexts, reach)
-        }
-        shifts = np.arange(-reach, reach + 1)[:, None]
-        blocks = []
-        for template in self.templates:
-            places = shifts + template.places
-            value: np.ndarray | np.uint64 = np.uint64(0)
-            for kind, offset in template.parts:
-                hashes, first = windows[kind]
-                cells = hashes.take(places + (offset - first), axis=1, mode="clip")
-                value = value * _CHAIN + cells
-            # The edge of the sentence is a feature at a position, but not in a bag.
-            salted = value + hash_name(template.name)
-            blocks.append(np.where(value != 0, salted, 0) if template.is_bag else salted)
-        return np.concatenate(blocks, axis=2)
+    def in_place(self, contexts: Contexts) -> np.ndarray:
+        """Each feature of a bag in the column of its place, with any repeats."""
+        plan = self._plan
+        cells = _read(plan, contexts)
+        features = cells.take(plan.first_cells, axis=1)
+        for columns, numbers in plan.later_cells:
+            features[:, columns] = features.take(columns, 1) * _CHAIN + cells.take(numbers, 1)
+        # The edge of the sentence is a feature at a position, but not in a bag.
+        is_feature = np.logical_or(features, plan.is_position)
+        features += plan.salts
+        features *= is_feature
+        return features
 
-    def describe(self, contexts: Contexts) -> list[dict[int, str]]:
-        """A readable name, such as `W+1=理论`, for each feature of each target."""
-        windows = self._read(contexts, 0)
-        return [
-            dict(zip(features, self._names(windows, row), strict=True))
-            for row, features in enumerate(self.features(contexts).tolist())
+    def describe(self, contexts: Contexts) -> dict[int, str]:
+        """A readable name, such as `W+1=理论`, for each feature of one target."""
+        plan = self._plan
+        spellings = contexts.spellings(window(-MAX_OFFSET, MAX_OFFSET))
+        cells = [spellings.get(cell) or "∅" for cell in _read(plan, contexts)[0].tolist()]
+        names = (
+            f"{self.templates[template]}={'/'.join(cells[n] for n in numbers)}"
+            for template, numbers in zip(self.column_templates, plan.cells, strict=True)
+        )
+        return dict(zip(self.in_place(contexts)[0].tolist(), names, strict=True))
+
+    @property
+    def shifts(self) -> range:
+        """The items whose features are wanted, as offsets from the target."""
+        return range(1)
+
+    @cached_property
+    def _bags(self) -> list[slice]:
+        bounds = self.column_templates.searchsorted(np.arange(len(self.parsed) + 1)).tolist()
+        return [slice(a, b) for a, b in zip(bounds, bounds[1:], strict=False) if b - a > 1]
+
+    @cached_property
+    def _plan(self) -> _Plan:
+        parts = [
+            [(kind, 0 if kind in _NAMED else shift + place + at) for kind, at in template.parts]
+            for shift in self.shifts
+            for template in self.parsed
+            for place in template.places
         ]
+        offsets: dict[str, list[int]] = {}
+        for kind, offset in (part for feature in parts for part in feature):
+            offsets.setdefault(kind, []).append(offset)
+        windows = {kind: window(min(used), max(used)) for kind, used in offsets.items()}
+        order = [(kind, at) for kind in windows for at in windows[kind].offsets.tolist()]
+        numbers = {part: number for number, part in enumerate(order)}
+        cells = [[numbers[part] for part in feature] for feature in parts]
+        later = []
+        for depth in range(1, max(map(len, cells))):
+            columns = [n for n, feature in enumerate(cells) if len(feature) > depth]
+            later.append((np.array(columns), np.array([cells[n][depth] for n in columns])))
+        templates = [self.parsed[n] for n in self.column_templates] * len(self.shifts)
+        return _Plan(
+            windows,
+            cells,
+            np.array([feature[0] for feature in cells]),
+            later,
+            np.array([hash_name(template.name) for template in templates]),
+            np.array([not template.is_bag for template in templates]),
+        )
 
-    def _names(self, cells_by_kind: _Windows, row: int) -> list[str]:
-        windows = {kind: (spell(cells, row), first) for kind, cells, first in cells_by_kind}
-        names = []
-        for template in self.templates:
-            for place in template.places:
-                values = [
-                    windows[kind][0][place + offset - windows[kind][1]] or "∅"
-                    for kind, offset in template.parts
-                ]
-                names.append(f"{template.name}={'/'.join(values)}")
-        return names
 
-    def _read(self, contexts: Contexts, reach: int) -> _Windows:
-        """Each kind once, over all the offsets that any template uses, with the first offset."""
-        windows = []
-        for kind, offsets in self._offsets.items():
-            span = np.arange(min(offsets) - reach, max(offsets) + reach + 1)
-            first = 0 if kind in _NAMED else int(span[0])
-            windows.append((kind, _READERS[kind](contexts, span), first))
-        return windows
-
-
-DEFAULT_POOL = (
-    *("W-2", "W-1", "W+1", "W+2", "W[-10,10]", "Host", "InEntity", "EType"),
-    *("P-2", "P-1", "P0", "P+1", "P+2", "P-1P0", "P0P+1", "P-2P-1P0", "P0P+1P+2"),
-    *("C-1", "C+1", "C-2", "C+2", "C-2C-1", "C+1C+2"),
-    *("C[-2,2]", "C[-3,-1]", "C[1,3]", "C[-5,5]", "C[-10,-1]", "C[1,10]", "C[-30,30]"),
-    *("N-1", "N+1", "V-1", "V+1", "N[-3,3]"),
-)
+def _read(plan: _Plan, contexts: Contexts) -> np.ndarray:
+    blocks = [_READERS[kind](contexts, around) for kind, around in plan.windows.items()]
+    return np.concatenate(blocks, axis=1)

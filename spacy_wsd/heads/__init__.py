@@ -1,1 +1,1 @@
-"""What a classifier learns from its features."""
+"""From features to scores. A file for each head, with the architecture that uses it."""

@@ -1,1 +1,1 @@
-"""The disambiguator, which knows no Doc, and how it is saved."""
+"""Texts in, answers out. Nothing here knows about Docs."""

@@ -1,1 +1,1 @@
-"""All that reads or writes a Doc."""
+"""The spaCy components, and all else that reads or writes a Doc."""

@@ -2,33 +2,51 @@
 
 from pathlib import Path
 
+import numpy as np
 from spacy.language import Language
 
-from ..classifiers.transformer import Transformer
+from ..features.encoded import EncoderFeatures
+from ..model.disambiguator import Disambiguator
+from ..model.loading import NO_COMPONENT
+from ..model.sense_model import SenseModel
 from ..util.errors import WsdError
-from .base import annotate, classifiers, load_base, needed_components, wsd_components
-from .batch import Batch
+from .base import annotate, load_base, needed_components
+from .doc_table import DocTable
+from .ensemble import Ensemble
+from .requirements import check_annotation, check_vectors
+from .wsd import WordSenseDisambiguator
 
 _PROBE = "北京的中医院里，这位老医生带着学生看了一天病。"
+
+
+def wsd_components(nlp: Language) -> list[WordSenseDisambiguator | Ensemble]:
+    return [pipe for _, pipe in nlp.pipeline if isinstance(pipe, WordSenseDisambiguator | Ensemble)]
+
+
+def members(nlp: Language) -> list[WordSenseDisambiguator]:
+    return [pipe for _, pipe in nlp.pipeline if isinstance(pipe, WordSenseDisambiguator)]
+
+
+def disambiguator_of(nlp: Language) -> Disambiguator:
+    if not members(nlp):
+        raise WsdError(NO_COMPONENT)
+    return Disambiguator([pipe.step() for pipe in wsd_components(nlp)])
 
 
 def assemble(trained: Language, base: str | Path | None) -> Language:
     """A fresh base with the trained components, and so no vocabulary from the corpus."""
     nlp = load_base(base)
     for pipe in wsd_components(trained):
-        factory, config = (
-            trained.get_pipe_meta(pipe.name).factory,
-            trained.get_pipe_config(pipe.name),
-        )
-        nlp.add_pipe(factory, pipe.name, config={k: v for k, v in config.items() if k != "factory"})
+        config = {k: v for k, v in trained.get_pipe_config(pipe.name).items() if k != "factory"}
+        nlp.add_pipe(trained.get_pipe_meta(pipe.name).factory, pipe.name, config=config)
         nlp.get_pipe(pipe.name).copy_from(pipe)  # type: ignore[attr-defined]
-    for pipe in classifiers(nlp):
-        pipe.requirements.note_tagger(nlp)
+    for pipe in members(nlp):
+        pipe.note_tagger(nlp)
     requirements = list(nlp.meta.get("requirements", []))
     if _segmenter(nlp) == "pkuseg" and not any("pkuseg" in name for name in requirements):
         requirements.append("spacy-pkuseg")  # `spacy package` does not find these by itself.
-    if any(isinstance(pipe.senses.classifier, Transformer) for pipe in classifiers(nlp)):
-        requirements += ["torch", "transformers"]
+    if any(_needs_torch(pipe.step().model) for pipe in members(nlp)):
+        requirements += ["torch", "transformers", "opencc"]
     nlp.meta.update(
         name="wsd",
         version="0.0.0",
@@ -43,29 +61,49 @@ def assemble(trained: Language, base: str | Path | None) -> Language:
     return nlp
 
 
-def add_to(host: Language, model: Language) -> Language:
-    """Add all of a model's WSD components to the end of `host`, if it gives what they read."""
+def _needs_torch(model: SenseModel) -> bool:
+    features = model.voters[-1].classifier.features
+    return isinstance(features, EncoderFeatures) and not features.is_small
+
+
+def add_components(host: Language, model: Language) -> None:
+    """Names that the host has already get a number, as in `wsd_2`."""
+    for member in disambiguator_of(model).members:
+        _check_host(host, model, member.model)
     components = wsd_components(model)
-    if not components:
-        raise WsdError("The model has no `wsd` component to add.")
-    for pipe in components:
-        if pipe.name in host.component_names:
+    if any(pipe is other for pipe in components for _, other in host.components):
+        raise WsdError("The host has this model's components already.")
+    names, number = [pipe.name for pipe in components], 1
+    while not set(names).isdisjoint(host.component_names):
+        number += 1
+        names = [f"{pipe.name}_{number}" for pipe in components]
+    renamed = {pipe.spans_key: f"{pipe.spans_key}_{number}" for pipe in components[:-1]}
+    renamed = renamed if number > 1 else {}
+    for pipe, name in zip(components, names, strict=True):
+        config = {k: v for k, v in model.get_pipe_config(pipe.name).items() if k != "factory"}
+        config |= {"spans_key": renamed.get(pipe.spans_key, pipe.spans_key)}
+        config |= {"threshold": pipe.threshold}
+        if isinstance(pipe, Ensemble):
+            config["members"] = [renamed.get(key, key) for key in pipe.members]
+            added = host.add_pipe("wsd_ensemble", name, config=config)
+            added.weights = {renamed.get(key, key): own for key, own in pipe.weights.items()}
+        else:
+            config["targets_from"] = renamed.get(pipe.targets_from or "", pipe.targets_from)
+            host.add_pipe("wsd", name, config=config).copy_from(pipe)
+
+
+def _check_host(host: Language, model: Language, learnt: SenseModel) -> None:
+    if "tokens" in learnt.needs and learnt.requirements.source == "doc":
+        theirs, ours = ([token.text for token in nlp.make_doc(_PROBE)] for nlp in (host, model))
+        if theirs != ours or _segmenter(host) != _segmenter(model):
             raise WsdError(
-                f"The host already has a component named `{pipe.name}`. Remove it first."
+                f"The model was trained with another tokenizer ({_segmenter(model)}) than the "
+                f"host's ({_segmenter(host)}). Train it with the host as its base."
             )
-    for pipe in classifiers(model):
-        if "tokens" in pipe.needs and pipe.requirements.source == "doc":
-            theirs, ours = ([token.text for token in nlp.make_doc(_PROBE)] for nlp in (host, model))
-            if theirs != ours or _segmenter(host) != _segmenter(model):
-                raise WsdError(
-                    f"`{pipe.name}` was trained with another tokenizer ({_segmenter(model)}) than "
-                    f"the host's ({_segmenter(host)}). Train it with the host as its base."
-                )
-        batch = Batch(annotate(host, [_PROBE], needed_components(host, pipe.needs)))
-        pipe.requirements.check(pipe.name, pipe.needs, batch, batch.first_tokens[:1])
-    for pipe in components:
-        host.add_pipe(pipe.name, source=model)
-    return host
+    if "vectors" in learnt.needs:
+        check_vectors(learnt.requirements, host.vocab)
+    table = DocTable(annotate(host, [_PROBE], needed_components(host, learnt.needs)))
+    check_annotation(learnt.requirements, learnt.needs, table, np.zeros(1, np.intp))
 
 
 def _segmenter(nlp: Language) -> str:

@@ -11,7 +11,7 @@ from spacy.vocab import Vocab
 
 from ..util.errors import WsdError
 from .base import GOLD_BASE, annotate, load_base, needed_components
-from .spans import BASE_ATTRIBUTE, give_targets, gold_attrs, read_gold, write_gold
+from .gold import BASE_ATTRIBUTE, give_targets, gold_attrs, read_gold, write_gold
 
 MAX_DOCBIN_BYTES = 2**31
 
@@ -67,7 +67,7 @@ class CorpusReader:
         ]
         if stale:
             base = load_base(self.base)
-            components = needed_components(base, {"tags", "entities"})
+            components = needed_components(base, ("tags", "entities"))
             annotated = annotate(base, [docs[n].text for n in stale], components)
             for n, doc in zip(stale, annotated, strict=True):
                 doc = Doc(vocab).from_bytes(doc.to_bytes(exclude=["tensor"]))

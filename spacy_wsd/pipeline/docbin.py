@@ -1,29 +1,35 @@
 """spaCy's DocBin, with labelled spans in `doc.spans["wsd"]`."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from spacy.tokens import Doc
+from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
+from ..data.inventory import Inventory
+from ..data.target import Target
+from ..formats.records import Job, Record, senses_of, token_ranges
+from ..util.atomic import replacing
 from ..util.errors import WsdError
-from ..pipeline.answers import read_senses
-from ..pipeline.corpus import read_docbin
-from ..pipeline.spans import (
+from .corpus import read_docbin
+from .extensions import read_senses
+from .gold import (
     BASE_ATTRIBUTE,
-    TARGETS_KEY,
-    Target,
+    EXTRAS_ATTRIBUTE,
+    INVENTORY_ATTRIBUTE,
+    given_targets,
     gold_attrs,
     no_gold_error,
     other_annotation,
-    read_target,
+    read_extras,
+    read_gold,
     write_gold,
 )
-from .records import Job, Record, senses_of, token_ranges
 
-_EXTRAS_ATTRIBUTE = "extras"  # All of the record that spans cannot hold, as JSON.
+_DIGEST_ATTRIBUTE = "digest"  # Of the labels as `convert` wrote them.
 _NO_TAG = "_"
 
 
@@ -34,25 +40,32 @@ def read_docs(path: Path, job: Job) -> Iterator[Record]:
         record = from_doc(doc, f"{path}, Doc {number}")
         has_targets |= bool(record.targets)
         elsewhere |= other_annotation(doc)
+        job.inventory |= gold_attrs(doc).get(INVENTORY_ATTRIBUTE, {})
+        job.base = job.base or converted_with(record)
         yield record
     if elsewhere and not has_targets and not job.streaming:
         raise WsdError(f"{path}: {no_gold_error(elsewhere)}")
 
 
+def converted_with(record: Record) -> str | None:
+    """The base, if the record comes from a DocBin that `convert` wrote."""
+    return gold_attrs(record.source).get(BASE_ATTRIBUTE) if isinstance(record.source, Doc) else None
+
+
 def from_doc(doc: Doc, place: str) -> Record:
-    attrs = gold_attrs(doc)
-    extras = json.loads(attrs.get(_EXTRAS_ATTRIBUTE, "{}"))
-    target_extras = {(own["start"], own["end"]): own for own in extras.pop("targets", [])}
+    extras, target_extras = read_extras(doc)
     targets: dict[Target, dict[str, Any]] = {}
-    for word, start, end, sense, score, probs, _ in read_senses(doc):
-        fresh = {**target_extras.get((start, end), {}), "start": start, "end": end, "word": word}
-        target = targets.setdefault(Target(start, end, word), {**fresh, "sense": []})
-        target["sense"].append(sense)
-        target |= {"score": score, "probs": dict(probs)} if probs else {}
-    for own in map(read_target, doc.spans.get(TARGETS_KEY, ())):
-        targets.setdefault(own, own._asdict())
+    for sense in read_senses(doc):
+        key = Target(sense.start, sense.end, sense.word)
+        fresh = {**target_extras.get(key[:2], {}), **key._asdict(), "sense": []}
+        target = targets.setdefault(key, fresh)
+        target["sense"].append(sense.sense)
+        target |= {"score": sense.score, "probs": dict(sense.probs)} if sense.probs else {}
+    for key in given_targets(doc) or ():
+        targets.setdefault(key, key._asdict())
     row = {"text": doc.text, "targets": list(targets.values()) or None}
-    return Record.at(place, row | (extras if BASE_ATTRIBUTE in attrs else _annotation(doc)), doc)
+    more = extras if BASE_ATTRIBUTE in gold_attrs(doc) else _annotation(doc)
+    return Record.at(place, row | more, doc)
 
 
 def _annotation(doc: Doc) -> dict[str, Any]:
@@ -67,15 +80,33 @@ def _annotation(doc: Doc) -> dict[str, Any]:
     return row
 
 
-def label_doc(doc: Doc, record: Record, base: str) -> None:
-    gold: dict[Target, list[str]] = {}
-    for target in record.targets:
-        gold.setdefault(record.locate(target), []).extend(senses_of(target))
-    extras = {key: value for key, value in record.items() if key != "text"}
-    extras["targets"] = [{k: v for k, v in t.items() if k != "sense"} for t in record.targets]
-    write_gold(
-        doc, gold, {BASE_ATTRIBUTE: base, _EXTRAS_ATTRIBUTE: json.dumps(extras, default=str)}
-    )
+def write_docs(
+    path: Path, docs: Sequence[Doc], records: Sequence[Record], base: str, inventory: Inventory
+) -> None:
+    """Each Doc is its record's text, annotated by `base`."""
+    for doc, record in zip(docs, records, strict=True):
+        gold: dict[Target, list[str]] = {}
+        for target in record.targets:
+            gold.setdefault(record.locate(target), []).extend(senses_of(target))
+        extras = {key: value for key, value in record.items() if key != "text"}
+        extras["targets"] = [{k: v for k, v in t.items() if k != "sense"} for t in record.targets]
+        write_gold(
+            doc, gold, {BASE_ATTRIBUTE: base, EXTRAS_ATTRIBUTE: json.dumps(extras, default=str)}
+        )
+    gold_attrs(docs[0]).update({INVENTORY_ATTRIBUTE: inventory, _DIGEST_ATTRIBUTE: _digest(docs)})
+    with replacing(path) as draft:
+        DocBin(docs=docs).to_disk(draft)
+
+
+def is_unedited(path: Path) -> bool:
+    """Whether `convert` wrote it, and so its labels are a copy of another file's."""
+    docs = list(read_docbin(path, Vocab()))
+    return bool(docs) and gold_attrs(docs[0]).get(_DIGEST_ATTRIBUTE) == _digest(docs)
+
+
+def _digest(docs: Sequence[Doc]) -> str:
+    labels = [(doc.text, sorted(doc.spans), list(read_gold(doc).items())) for doc in docs]
+    return sha256(json.dumps(labels).encode()).hexdigest()
 
 
 def gold_token_doc(vocab: Vocab, record: Record) -> Doc:

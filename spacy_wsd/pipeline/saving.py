@@ -1,64 +1,44 @@
-"""How a component is saved: plain data under a format version, and any large files beside it."""
+"""spaCy's four serialisation methods, from one description of a component's state."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import srsly
 
+from ..model.saving import Saved, pack, read_folder, unpack
 from ..util.errors import WsdError
-
-FORMAT_VERSION = 1
-
-_STATE_FILE = "state.msgpack"
 
 
 class Saveable:
-    """spaCy's four serialisation methods, from one description of the state.
-
-    Run-time options, such as keys and thresholds, are left out so that the config decides them.
-    """
-
     name: str
 
-    def get_state(self) -> tuple[dict[str, Any], dict[str, bytes]]:
+    def get_state(self) -> Saved:
         raise NotImplementedError
 
-    def set_state(self, state: Mapping[str, Any], files: Mapping[str, bytes]) -> None:
+    def set_state(self, saved: Saved) -> None:
         raise NotImplementedError
+
+    def base_checksums(self, folder: Path) -> dict[str, str]:
+        """Of the files in the pipeline's folder that the component's answers depend on."""
+        return {}
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        return srsly.msgpack_dumps(self._pack())
+        return srsly.msgpack_dumps(pack(self.get_state()))
 
     def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Self:
-        return self._unpack(srsly.msgpack_loads(bytes_data))
+        try:
+            files = srsly.msgpack_loads(bytes_data)
+        except ValueError:
+            raise WsdError(f"The bytes of `{self.name}` are damaged. Save it again.") from None
+        self.set_state(unpack(files, f"`{self.name}`"))
+        return self
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         Path(path).mkdir(parents=True, exist_ok=True)
-        for name, data in self._pack().items():
+        for name, data in pack(self.get_state(), self.base_checksums(Path(path).parent)).items():
             Path(path, name).write_bytes(data)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
-        files = (file for file in Path(path).glob("*") if file.is_file())
-        return self._unpack({file.name: file.read_bytes() for file in files})
-
-    def _pack(self) -> dict[str, bytes]:
-        state, files = self.get_state()
-        return {_STATE_FILE: srsly.msgpack_dumps({"format": FORMAT_VERSION, **state}), **files}
-
-    def _unpack(self, files: Mapping[str, bytes]) -> Self:
-        try:
-            state = srsly.msgpack_loads(files[_STATE_FILE])
-            version = state["format"]
-        except (KeyError, TypeError, ValueError):
-            raise WsdError(f"The saved `{self.name}` has no readable {_STATE_FILE}.") from None
-        if version > FORMAT_VERSION:
-            raise WsdError(
-                f"`{self.name}` was saved in format {version}, and this release of spacy_wsd reads "
-                f"up to {FORMAT_VERSION}. Upgrade spacy_wsd."
-            )
-        try:
-            self.set_state(state, files)
-        except KeyError as error:
-            raise WsdError(f"The saved `{self.name}` is incomplete: it lacks {error}.") from None
+        self.set_state(read_folder(Path(path)))
         return self

@@ -3,16 +3,17 @@ from typing import Any
 
 from spacy.training import Example
 
-from ..metrics import Outcome, accuracy
-from .answers import read_senses
-from .spans import SPANS_KEY, read_gold
+from ..training.metrics import Outcome, accuracy
+from .extensions import read_senses
+from .gold import read_gold
+from .spans import SPANS_KEY
 
 
 def score_senses(
     examples: Iterable[Example], *, spans_key: str = SPANS_KEY, **kwargs: Any
-) -> dict[str, float | None]:
+) -> dict[str, Any]:
     """Looks only at gold offsets: a lexical sample leaves most occurrences unlabelled."""
-    outcomes = []
+    examples, outcomes = list(examples), []
     for example in examples:
         guesses = {(s.start, s.end): s for s in read_senses(example.predicted, spans_key)}
         for target, gold in read_gold(example.reference, spans_key).items():
@@ -23,4 +24,8 @@ def score_senses(
                 else Outcome(target.word, gold, None)
             )
     scores = accuracy(outcomes) if outcomes else {}
-    return {f"{spans_key}_{name}": scores.get(name) for name in ("micro", "macro", "coverage")}
+    named = {f"{spans_key}_{name}": scores.get(name) for name in ("micro", "macro", "coverage")}
+    # `spacy evaluate` prints a fixed list of scores, of which only this one takes a description.
+    if scores and spans_key == SPANS_KEY and not any(own.reference.cats for own in examples):
+        named |= {"cats_score": scores["micro"], "cats_score_desc": "WSD accuracy"}
+    return named

@@ -1,36 +1,40 @@
 """Why a target got its sense."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from math import log
 
 import numpy as np
-from spacy.tokens import Doc
 
-from ..classifiers.table import TableClassifier
-from ..text.contexts import Contexts
-from ..text.fold import FoldedText
-from ..pipeline.answers import Sense, read_answers, read_senses
-from ..pipeline.batch import Batch
-from ..pipeline.ensemble import Ensemble
-from ..pipeline.wsd import WordSenseDisambiguator
+from ..data.answer import UNFAMILIAR, Answer
+from ..data.inventory import NOT_THIS_WORD, Entry
+from ..features.templates import TemplateFeatures
+from ..heads.familiarity import cosines_to_uses
+from ..heads.gloss import Gloss
+from ..heads.table import TableHead
+from ..model.batch import Batch
+from ..model.combination import Combination
+from ..model.disambiguator import Disambiguator
+from ..model.member import Answers, Member
+from ..text.contexts import Contexts, window
 
 Evidence = list[tuple[str, float]]
-Prepare = Callable[[list[dict]], list[Doc]]
+MakeBatch = Callable[[list[str]], Batch]
 
-_WORDS_TO_REMOVE = np.array([-6, -5, -4, -3, -2, -1, 1, 2, 3, 4, 5, 6])
+_WORDS_TO_REMOVE = 6  # On each side.
+_NEAREST = 3
 
 
 @dataclass
 class Vote:
-    """One classifier's answer, and its evidence in log-odds for the winner over the runner-up."""
+    """One member's answer, and its evidence in log-odds for the winner over the runner-up."""
 
     name: str
     sense: str | None
     probs: dict[str, float]
-    evidence: Evidence
-    adds_up: bool  # Whether the evidence sums to the classifier's log-odds.
+    evidence: Evidence = field(default_factory=list)
+    adds_up: bool = False  # Whether the evidence sums to the member's log-odds.
+    removals: Evidence = field(default_factory=list)  # Beside such evidence, for its encoder.
 
 
 @dataclass
@@ -44,116 +48,150 @@ class Explanation:
     glosses: dict[str, str | None]
     winner: str | None
     runner_up: str | None
-    evidence: Evidence = field(default_factory=list)  # A single classifier's.
+    evidence: Evidence = field(default_factory=list)  # A single member's.
     members: list[Vote] = field(default_factory=list)  # An ensemble's.
+    removals: Evidence = field(default_factory=list)
+    nearest: Evidence = field(default_factory=list)  # Glosses, examples and labels, with cosines.
+    familiarity: float | None = None
+    is_unfamiliar: bool = False
 
 
-def explain_doc(
-    components: Sequence[WordSenseDisambiguator | Ensemble], doc: Doc, prepare: Prepare
+def explain_answers(
+    disambiguator: Disambiguator,
+    batch: Batch,
+    results: Mapping[str, Answers],
+    make_batch: MakeBatch,
 ) -> list[Explanation]:
-    """`prepare` annotates rows as `doc` was annotated."""
-    final = components[-1]
-    keys = final.members if isinstance(final, Ensemble) else [final.spans_key]
-    voters = [
-        p for p in components if isinstance(p, WordSenseDisambiguator) and p.spans_key in keys
-    ]
-    senses, written = read_senses(doc, final.spans_key), read_answers(doc, final.spans_key)
-    explanations = [_outline(sense, written[1] if written else {}) for sense in senses]
-    for pipe in voters:
-        for explanation, vote in zip(
-            explanations, _votes(pipe, doc, explanations, prepare), strict=True
-        ):
-            if pipe is final:
-                explanation.evidence = vote.evidence
+    """For a batch of one text. `make_batch` annotates other texts as that one was."""
+    final = disambiguator.steps[-1]
+    keys = final.members if isinstance(final, Combination) else [final.key]
+    own, explanations = results[final.key], []
+    for number, answer in enumerate(own.answers):
+        if answer.sense == NOT_THIS_WORD and own.found[0]:
+            continue
+        explanations.append(explanation := _outline(answer, own.entries.get(answer.word)))
+        for member in (member for member in disambiguator.members if member.key in keys):
+            said = results[member.key].answers[number]
+            entry = results[member.key].entries.get(said.word)
+            vote = Vote(member.name, said.sense, _outline(said, entry).probs)
+            if {explanation.winner, explanation.runner_up} <= vote.probs.keys():
+                contexts = member.contexts(batch, own.places[number : number + 1])
+                _find_evidence(vote, member, contexts, explanation, make_batch)
+            if member is final:
+                explanation.evidence, explanation.removals = vote.evidence, vote.removals
             else:
                 explanation.members.append(vote)
     return explanations
 
 
-def _outline(sense: Sense, entries: dict) -> Explanation:
-    probs = dict(sorted(sense.probs.items(), key=lambda item: -item[1]))
-    entry = entries.get(sense.word)
-    glosses = dict(zip(entry.senses, entry.glosses, strict=True)) if entry else {}
+def _outline(answer: Answer, entry: Entry | None) -> Explanation:
+    senses, glosses = (entry.senses, entry.glosses) if entry else ((), ())
+    probs = dict(sorted(zip(senses, answer.probs or (), strict=False), key=lambda item: -item[1]))
     winner, runner_up, *_ = *probs, None, None
-    return Explanation(*sense[:5], probs, glosses, winner, runner_up)
+    return Explanation(
+        *(answer.word, answer.start, answer.end, answer.sense, max(probs.values(), default=None)),
+        *(probs, dict(zip(senses, glosses, strict=True)), winner, runner_up),
+        familiarity=answer.familiarity,
+        is_unfamiliar=answer.familiarity is not None and answer.familiarity < UNFAMILIAR,
+    )
 
 
-def _votes(
-    pipe: WordSenseDisambiguator, doc: Doc, targets: Sequence[Explanation], prepare: Prepare
-) -> list[Vote]:
-    written = read_answers(doc, pipe.spans_key)
-    assert written is not None
-    answers = {tuple(answer[:3]): answer for answer in written[0].targets}
-    is_table, votes = isinstance(pipe.senses.classifier, TableClassifier), []
-    for target in targets:
-        *_, sense, probs = answers[target.start, target.end, target.word]
-        senses = written[1][target.word].senses if probs else ()
-        votes.append(
-            Vote(pipe.name, sense, dict(zip(senses, probs or (), strict=True)), [], is_table)
-        )
-    contested = [(t, v) for t, v in zip(targets, votes, strict=True) if t.runner_up and v.probs]
-    if contested:
-        own = [target for target, _ in contested]
-        found = _contributions(pipe, doc, own) if is_table else _removals(pipe, doc, own, prepare)
-        for (_, vote), evidence in zip(contested, found, strict=True):
-            vote.evidence = sorted((e for e in evidence if e[1]), key=lambda item: -abs(item[1]))
-    return votes
+def _find_evidence(
+    vote: Vote, member: Member, contexts: Contexts, target: Explanation, make_batch: MakeBatch
+) -> None:
+    model, word = member.model, target.word
+    senses = model.lexicon.entries[word].senses
+    rivals = senses.index(target.winner), senses.index(target.runner_up)
+    features = [voter.classifier.features(contexts) for voter in model.voters]
+    table = _contributions(member, contexts, features[0], word, rivals)
+    is_only_table = bool(table) and len(model.voters) == 1
+    # Nothing can annotate shortened sentences for a model that reads a corpus's own tokens.
+    can_remove = not is_only_table and not (model.requirements.source == "gold" and model.needs)
+    removals = _ranked(_removals(member, contexts, word, rivals, make_batch) if can_remove else [])
+    if table and not is_only_table:
+        odds = _log_odds(model.probs(word, features), rivals)[0]
+        table.append(("encoder", odds - sum(value for _, value in table)))
+    vote.evidence, vote.removals = (_ranked(table), removals) if table else (removals, [])
+    vote.adds_up = bool(table)
+    target.nearest = _ranked_by_value(_nearest(member, features[-1], word)) or target.nearest
 
 
-def _rivals(pipe: WordSenseDisambiguator, target: Explanation) -> tuple[int, int]:
-    senses = pipe.senses.lexicon.entries[target.word].senses
-    return senses.index(target.winner), senses.index(target.runner_up)
+def _ranked(evidence: Evidence) -> Evidence:
+    return sorted((item for item in evidence if item[1]), key=lambda item: -abs(item[1]))
+
+
+def _ranked_by_value(evidence: Evidence) -> Evidence:
+    return sorted(evidence, key=lambda item: -item[1])[:_NEAREST]
+
+
+def _log_odds(probs: np.ndarray, rivals: tuple[int, int]) -> list[float]:
+    logs = np.log(probs + 1e-300)
+    return (logs[:, rivals[0]] - logs[:, rivals[1]]).tolist()
 
 
 def _contributions(
-    pipe: WordSenseDisambiguator, doc: Doc, targets: Sequence[Explanation]
-) -> list[Evidence]:
+    member: Member, contexts: Contexts, row: np.ndarray, word: str, rivals: tuple[int, int]
+) -> Evidence:
     """The table's own weights, named by rebuilding the features from the text."""
-    model, classifier = pipe.senses, pipe.senses.classifier
-    assert isinstance(classifier, TableClassifier)
-    contexts = pipe.contexts(Batch([doc]), np.array([(0, t.start, t.end) for t in targets]))
-    features, names = classifier.featurize(contexts), classifier.extractor.describe(contexts)
-    results = []
-    for n, target in enumerate(targets):
-        params, (winner, runner_up) = model.params[target.word], _rivals(pipe, target)
-        weights = classifier.contributions(params, features[n : n + 1])[0].astype(float)
-        sums: dict[str, float] = Counter()  # type: ignore[assignment]
-        sums["prior"] = float(params["bias"][winner] - params["bias"][runner_up])
-        for feature, row in zip(features[n].tolist(), weights.tolist(), strict=False):
-            if feature:
-                sums[names[n][feature]] += row[winner] - row[runner_up]
-        results.append([(name, model.scale * value) for name, value in sums.items()])
-    return results
+    voter = member.model.voters[0]
+    head, features, params = (
+        voter.classifier.head,
+        voter.classifier.features,
+        voter.params.get(word),
+    )
+    if not (isinstance(head, TableHead) and isinstance(features, TemplateFeatures) and params):
+        return []
+    columns = list(params.get("candidates", range(max(rivals) + 1)))
+    if not set(rivals) <= set(columns):
+        return []
+    winner, runner_up = map(columns.index, rivals)
+    names, weights = features.describe(contexts), head.contributions(params, row)[0].astype(float)
+    sums: dict[str, float] = defaultdict(float)
+    sums["prior"] = float(params["bias"][winner] - params["bias"][runner_up])
+    for feature, amounts in zip(row[0].tolist(), weights.tolist(), strict=True):
+        if feature:
+            sums[names[feature]] += amounts[winner] - amounts[runner_up]
+    weight = voter.weight * member.model.label_shares.get(word, 1.0)
+    return [(name, weight * value) for name, value in sums.items()]
 
 
 def _removals(
-    pipe: WordSenseDisambiguator, doc: Doc, targets: Sequence[Explanation], prepare: Prepare
-) -> list[Evidence]:
-    """For a classifier with no table: the log-odds that are lost when a nearby word is removed."""
-    if pipe.requirements.source == "gold" and pipe.needs:
-        return [[] for _ in targets]  # Nothing can annotate the shortened sentences.
-    text = FoldedText([doc.text])
-    contexts = Contexts(text, *text.locate(*np.array([(0, t.start, t.end) for t in targets]).T))
-    nearby, results = contexts.words(_WORDS_TO_REMOVE), []
-    for n, target in enumerate(targets):
-        first, start, end, last = (
-            int(own[n]) for own in (contexts.firsts, contexts.starts, contexts.ends, contexts.lasts)
-        )
-        cuts = [
-            (a, b)
-            for a, b in zip(nearby.starts[n].tolist(), nearby.ends[n].tolist(), strict=True)
-            if a < b
-        ]
-        rows, places = [], []
-        for number, (a, b) in enumerate([(last, last), *cuts]):
-            shift = first + (b - a) * (b <= start)
-            rows.append({"text": text.text[first:a] + text.text[b:last]})
-            places.append((number, start - shift, end - shift))
-        shortened = pipe.contexts(Batch(prepare(rows)), np.array(places))
-        [prediction] = pipe.senses.predict(shortened, [target.word] * len(rows))
-        winner, runner_up = _rivals(pipe, target)
-        whole, *odds = (log((p[winner] + 1e-30) / (p[runner_up] + 1e-30)) for p in prediction.probs)
-        results.append(
-            [(text.text[a:b], whole - own) for (a, b), own in zip(cuts, odds, strict=True)]
-        )
-    return results
+    member: Member, contexts: Contexts, word: str, rivals: tuple[int, int], make_batch: MakeBatch
+) -> Evidence:
+    """The log-odds that are lost when a nearby word is removed."""
+    text = contexts.text.text
+    plain = Contexts(contexts.text, contexts.starts, contexts.ends)
+    first, start, end, last = (
+        int(own[0]) for own in (plain.firsts, plain.starts, plain.ends, plain.lasts)
+    )
+    nearby = plain.word_ranges(window(-_WORDS_TO_REMOVE, _WORDS_TO_REMOVE))
+    ranges = zip(nearby.starts[0].tolist(), nearby.ends[0].tolist(), strict=True)
+    cuts = [(a, b) for a, b in ranges if a < b and a != start]
+    texts, places = [], []
+    for number, (a, b) in enumerate([(last, last), *cuts]):
+        shift = first + (b - a) * (b <= start)
+        texts.append(text[first:a] + text[b:last])
+        places.append((number, start - shift, end - shift))
+    shortened = member.contexts(make_batch(texts), np.array(places))
+    [prediction] = member.model.predict(shortened, [word] * len(texts))
+    whole, *odds = _log_odds(prediction.probs, rivals)
+    return [(text[a:b], whole - rest) for (a, b), rest in zip(cuts, odds, strict=True)]
+
+
+def _nearest(member: Member, row: np.ndarray, word: str) -> Evidence:
+    """The model holds no sentence, so evidence is named by its kind and sense."""
+    model, entry = member.model, member.model.lexicon.entries[word]
+    nearest: Evidence = []
+    if (uses := model.familiar.get(word)) is not None:
+        cosines = cosines_to_uses(uses, row)[0]
+        for number in np.unique(uses["senses"]).tolist():
+            best = float(cosines[uses["senses"] == number].max())
+            nearest.append((f"a labelled use of {entry.senses[number]}", best))
+    if model.gloss and word in model.gloss.params and not nearest:
+        head = model.gloss.classifier.head
+        assert isinstance(head, Gloss)
+        to_gloss, to_examples, _ = head.nearness(model.gloss.params[word], row, model.gloss.shared)
+        for number, (sense, prior, gloss) in enumerate(zip(*entry, strict=True)):
+            nearest += [(f"the gloss of {sense}", float(to_gloss[0, number]))] * bool(gloss)
+            nearest += [(f"the examples of {sense}", float(to_examples[0, number]))] * bool(prior)
+    return nearest

@@ -1,7 +1,7 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ..metrics import Outcome, accuracy, calibration
+from ..training.metrics import Outcome, accuracy, calibration
 
 
 class Case(NamedTuple):

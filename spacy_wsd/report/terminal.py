@@ -1,56 +1,17 @@
-"""Summaries and tables as plain text."""
+"""What each command prints."""
 
-import re
-import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
-
-from rich.cells import cell_len
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from ..data.inventory import NOT_THIS_WORD
-from .explanation import Evidence, Explanation
+from .printing import cell_text, counted, shortened, table
 
-_CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_MOST_LINES = 60
+if TYPE_CHECKING:
+    from .explanation import Evidence, Explanation
 
-
-def show(lines: Iterable[str], to_stderr: bool = False) -> None:
-    """Characters that the locale lacks are escaped, rather than an error."""
-    stream = sys.stderr if to_stderr else sys.stdout
-    encoding = stream.encoding or "utf-8"
-    for line in lines:
-        print(printable(line).encode(encoding, "backslashreplace").decode(encoding), file=stream)
-
-
-def printable(text: str) -> str:
-    """A corpus must not be able to send commands to the terminal."""
-    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
-
-
-def table(rows: Iterable[Sequence[Any]], align: str = "<") -> Iterator[str]:
-    """`align` has < or > for the first columns. The others, numbers, are set to the right."""
-    cells = [[printable(" ".join(_cell(value).split())) for value in row] for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        padded = []
-        for cell, width, side in zip(row, widths, align.ljust(len(row), ">"), strict=True):
-            gap = " " * (width - cell_len(cell))
-            padded.append(cell + gap if side == "<" else gap + cell)
-        yield "  ".join(padded).rstrip()
-
-
-def _cell(value: Any) -> str:
-    return f"{100 * value:.2f}" if isinstance(value, float) else "" if value is None else str(value)
-
-
-def _shortened(lines: Iterable[str], most: int = _MOST_LINES) -> list[str]:
-    lines = list(lines)
-    return lines if len(lines) <= most + 1 else [*lines[:most], f"... and {len(lines) - most} more"]
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+_HOSTS_PER_WORD = 4
 
 
 def left_out(skipped: Mapping[str, int]) -> list[str]:
@@ -61,7 +22,7 @@ def corpus_summary(summary: Mapping[str, Any], per_word: bool = True) -> Iterato
     words = summary["words"]
     if per_word:
         rows = [(w, sum(own.values()), _counts(own)) for w, own in words.items()]
-        yield from _shortened(table([("word", "labels", "senses"), *rows], "<><"))
+        yield from shortened(table([("word", "labels", "senses"), *rows], "<><"))
     unlabelled = f" ({summary['unlabelled']} with no sense)" if summary["unlabelled"] else ""
     senses = sum(len(own.keys() - {NOT_THIS_WORD}) for own in words.values())
     yield (
@@ -69,11 +30,72 @@ def corpus_summary(summary: Mapping[str, Any], per_word: bool = True) -> Iterato
         f"{unlabelled}, {counted(len(words), 'word')}, {counted(senses, 'sense')}."
     )
     if rare := [f"{word} {sense} ({count})" for word, sense, count in summary["rare"]]:
-        yield f"Senses with few examples, perhaps typos: {', '.join(_shortened(rare, 20))}."
+        yield f"Senses with few examples, perhaps typos: {', '.join(shortened(rare, 20))}."
     if forms := [f"{form} for {word}" for word, form in summary["forms"]]:
-        yield f"Targets spelt unlike their word: {', '.join(_shortened(forms, 20))}."
-    yield from _shortened((f"Conflicting labels: {line}." for line in summary["conflicts"]), 20)
+        yield f"Targets spelt unlike their word: {', '.join(shortened(forms, 20))}."
+    yield from shortened((f"Conflicting labels: {line}." for line in summary["conflicts"]), 20)
+    renamed = (f"Renamed {word} {old} to {new}: {n}" for word, old, new, n in summary["renamed"])
+    yield from shortened(renamed, 20)
+    if unlisted := summary["unlisted"]:
+        yield f"Words that the inventory lacks: {', '.join(shortened(unlisted, 20))}."
     yield from left_out(summary["skipped"])
+    yield from summary["notes"]
+
+
+def training(summary: Mapping[str, Any], output: Path) -> Iterator[str]:
+    metrics, gloss_only = summary["metrics"], summary["gloss_only"]
+    if summary["targets"]:
+        # With glosses, few examples are no sign of a typo.
+        yield from corpus_summary(
+            {**summary, "rare": []} if gloss_only else summary, per_word=False
+        )
+    else:
+        yield from summary["notes"]
+    senses = counted(summary["known_senses"], "sense")
+    yield f"The model knows {counted(summary['known_words'], 'word')} and {senses}."
+    if gloss_only:
+        yield f"Senses that rest on a gloss only: {gloss_only}."
+    if gloss_only and not summary["reads_glosses_well"]:
+        yield "A small encoder reads glosses poorly. Label those senses, or use `transformer`."
+    if summary["unlearnt"]:
+        yield f"Listed senses that it cannot give, for lack of evidence: {summary['unlearnt']}."
+    yield f"Saved the model to {output}"
+    if not metrics:
+        yield "There are no labels to test it on. Label some uses, and give them to `evaluate`."
+    elif not metrics["coverage"]:
+        yield "There are too few sentences to cross-validate."
+    else:
+        tested = ", on the inventory's examples" if summary["has_only_examples"] else ""
+        yield f"Cross-validated accuracy (5 folds{tested}):"
+        yield from scores(metrics)
+
+
+def tagging(tally: Any, is_folder: bool) -> Iterator[str]:
+    yield from shortened(sense_counts(tally.senses))
+    yield from passed_over(tally.passed_over)
+    if tally.unfamiliar:
+        words = ", ".join(shortened((f"{w} {n}" for w, n in tally.unfamiliar.most_common()), 20))
+        yield f"Unfamiliar uses, perhaps of a new sense: {tally.unfamiliar.total()} ({words})."
+    yield from left_out(tally.skipped)
+    yield from shortened(tally.notes, 10)
+    if tally.files:
+        earlier = f" ({tally.already_done} done earlier)" if tally.already_done else ""
+        files = f" in {counted(tally.files, 'file')}{earlier}" if is_folder else ""
+        yield f"{counted(tally.senses.total(), 'target')} in {counted(tally.texts, 'text')}{files}."
+
+
+def passed_over(matches: Counter[tuple[str, str]]) -> Iterator[str]:
+    """From counts by word and by the longer word that held the match."""
+    words: dict[str, Counter[str]] = {}
+    for (word, host), count in matches.items():
+        words.setdefault(word, Counter())[host] = count
+    rows = [
+        (word, hosts.total(), _counts(dict(hosts.most_common(_HOSTS_PER_WORD))))
+        for word, hosts in sorted(words.items(), key=lambda item: (-item[1].total(), item[0]))
+    ]
+    if rows:
+        yield from shortened(table([("word", "passed over", "mostly in"), *rows], "<><"))
+        yield "To take such a match as its word, label one from `suggest`, or give --find all."
 
 
 def _counts(counts: Mapping[Any, int]) -> str:
@@ -112,15 +134,16 @@ def evaluation(metrics: Mapping[str, Any]) -> Iterator[str]:
     if metrics["ece"] is not None:
         yield f"Expected calibration error: {metrics['ece']:.3f}"
     if (finding := metrics["finding"])["recall"] is not None:
-        yield f"Finding in raw text: recall {_cell(finding['recall'])} of the labelled targets"
+        yield f"Finding in raw text: recall {cell_text(finding['recall'])} of the labelled targets"
     if tokens := finding.get("gold_tokens"):
-        precision, recall, f = map(_cell, tokens.values())
+        precision, recall, f = map(cell_text, tokens.values())
         yield f"Finding against gold tokens: precision {precision}, recall {recall}, F {f}"
     if seen := metrics["seen_in_training"]:
         yield f"{seen} of these targets are in sentences of the training corpus."
     if unknown := metrics["unknown_senses"]:
         yield f"{unknown} of these targets have a sense that the model does not know."
     yield from left_out(metrics["skipped"])
+    yield from metrics["notes"]
 
 
 def selection(choices: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
@@ -157,20 +180,27 @@ def concordance(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> It
     return table([("", "", *columns), *lines], "><" + "<" * len(columns))
 
 
-def explanation(own: Explanation, most: int) -> Iterator[str]:
+def explanation(own: "Explanation", most: int) -> Iterator[str]:
     yield f"{own.word} [{own.start}:{own.end}]: {own.sense or 'no answer'}"
     rows = [(sense, f"{p:.3f}", own.glosses.get(sense)) for sense, p in own.probs.items()]
     yield from (f"  {line}" for line in table(rows, "<><"))
+    if own.is_unfamiliar:
+        yield f"  This use is unfamiliar ({own.familiarity:.2f}): its sense may have no label yet."
+    if own.nearest:
+        yield f"  Nearest: {', '.join(f'{name} ({value:.2f})' for name, value in own.nearest)}"
     if own.runner_up:
         yield f"  Evidence for {own.winner} against {own.runner_up}, in log-odds:"
     yield from _evidence(own.evidence, most, "    ")
+    if own.removals and most:
+        words = ", ".join(f"{word} {value:+.2f}" for word, value in own.removals[:most])
+        yield f"  What each nearby word adds, found by removing it: {words}"
     for vote in own.members:
         score = f" {max(vote.probs.values()):.3f}" if vote.probs else ""
         yield f"    {vote.name}: {vote.sense or ('abstains' if vote.probs else 'not asked')}{score}"
         yield from _evidence(vote.evidence, most, "      ")
 
 
-def _evidence(evidence: Evidence, most: int, indent: str) -> Iterator[str]:
+def _evidence(evidence: "Evidence", most: int, indent: str) -> Iterator[str]:
     yield from (f"{indent}{name} {value:+.2f}" for name, value in evidence[:most])
     if rest := evidence[most:]:
         yield f"{indent}{len(rest)} more {sum(value for _, value in rest):+.2f}"

@@ -39,7 +39,9 @@ class Window(NamedTuple):
 @cache
 def window(first: int, last: int) -> Window:
     offsets = np.arange(first, last + 1)
-    return Window(offsets, np.sign(offsets) + 1, slice(-first, 1 - first) if first <= 0 else slice(0))
+    return Window(
+        offsets, np.sign(offsets) + 1, slice(-first, 1 - first) if first <= 0 else slice(0)
+    )
 
 
 class Contexts:
@@ -161,7 +163,10 @@ class Contexts:
             np.minimum(np.maximum(offsets.take(numbers, mode="clip"), lowest), highest)
             for offsets in (self.tokens.starts, self.tokens.ends)
         )
-        starts[:, around.centre], ends[:, around.centre] = self._limits[:, 1:2], self._limits[:, 2:3]
+        starts[:, around.centre], ends[:, around.centre] = (
+            self._limits[:, 1:2],
+            self._limits[:, 2:3],
+        )
         return Ranges(starts, ends)
 
     def _nearest(self, is_wanted: np.ndarray, around: Window) -> Ranges:

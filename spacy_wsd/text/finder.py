@@ -33,6 +33,7 @@ class Match(NamedTuple):
     end: int
     word: str
     host: str  # If it was passed over, the longer word that holds it, or its own other spelling.
+    is_settled: bool = False  # Whether a label says that this host does not hold the word.
 
 
 class Finds(NamedTuple):
@@ -76,7 +77,7 @@ class Finder:
         if not len(starts):
             return Finds([], [])
         passages = Passages(text, self.style_weights, runs_on)
-        hosts: dict[int, str] = {}
+        hosts: dict[int, tuple[str, bool]] = {}
         trusted: set[int] = set()
         if mode != "all":
             hosts, trusted = self._refuse_bound(_with_hosts(text, starts, ends), passages, mode)
@@ -89,7 +90,9 @@ class Finder:
             spelling = text.texts[number][start:end]
             word, is_other = self._read(spelling, passages, first)
             if is_other or n in hosts:
-                finds.passed_over.append(Match(number, start, end, word, hosts.get(n, spelling)))
+                finds.passed_over.append(
+                    Match(number, start, end, word, *hosts.get(n, (spelling, False)))
+                )
             else:
                 finds.targets.append(Match(number, start, end, word, ""))
                 reached = max(reached, last)
@@ -101,7 +104,9 @@ class Finder:
         if readings is None:
             scripts = TRADITIONAL, SIMPLIFIED
             readings = [self.lexicon.read(spelling, script) for script in scripts]
-            readings.append(self.lexicon.by_folded[self.lexicon.folding.words([spelling])[0]][0].word)
+            readings.append(
+                self.lexicon.by_folded[self.lexicon.folding.words([spelling])[0]][0].word
+            )
             if len(self._readings) < 2**18:
                 self._readings[spelling] = readings
         traditional, simplified, nearest = readings
@@ -122,7 +127,7 @@ class Finder:
 
     def _refuse_bound(
         self, matches: _Matches, passages: Passages, mode: str
-    ) -> tuple[dict[int, str], set[int]]:
+    ) -> tuple[dict[int, tuple[str, bool]], set[int]]:
         """The host of each match that is not a target, and the matches whose host is trusted."""
         bound, text = matches.bound, passages.text
         if not len(bound):
@@ -140,10 +145,12 @@ class Finder:
             if not trusted and (
                 refused or not _is_loose(text.text[a:b], end - start, straddles, classical)
             ):
-                hosts[n] = text.original[first:last]
+                hosts[n] = text.original[first:last], refused
         return hosts, set(bound[is_trusted].tolist())
 
-    def _are_classical(self, matches: _Matches, passages: Passages, mode: str = "auto") -> np.ndarray:
+    def _are_classical(
+        self, matches: _Matches, passages: Passages, mode: str = "auto"
+    ) -> np.ndarray:
         if mode == "words" or self.fixed_style:
             return np.full(len(matches.starts), mode != "words" and self.fixed_style == "classical")
         return passages.are_classical(matches.starts, matches.ends)

@@ -17,6 +17,7 @@ class Form(NamedTuple):
     spelling: str
     word: str
     script: int  # Of the text that it stood in.
+    is_labelled: bool = True  # Or only an inventory has it.
 
 
 class Lexicon:
@@ -31,7 +32,7 @@ class Lexicon:
         """`forms` has the commonest first. `unlearnt` has the senses that are only listed."""
         self.entries, self.forms, self.unlearnt = entries, forms, unlearnt or {}
         self.folding, self.keeps_apart = folding or builtin_folding(), keeps_apart
-        self._exact = {form.spelling: form.word for form in reversed(forms)}
+        self._exact = {form.spelling: form for form in reversed(forms)}
 
     @cached_property
     def by_folded(self) -> dict[str, list[Form]]:
@@ -45,10 +46,15 @@ class Lexicon:
         """The word that a given target names. An exact spelling wins, so 后 and 後 can be two."""
         return spelling if spelling in self.entries else self.read(spelling, EITHER)
 
+    def has(self, spelling: str) -> bool:
+        return self.resolve(spelling) is not None
+
     def read(self, spelling: str, script: int) -> str | None:
         """The word that these characters are, in a passage of this script."""
-        if spelling in self._exact:
-            return self._exact[spelling]
+        exact = self._exact.get(spelling)
+        # A traditional dictionary's 后 is "queen", but simplified text mostly means its 後.
+        if exact and (exact.is_labelled or (exact.script, script) != (TRADITIONAL, SIMPLIFIED)):
+            return exact.word
         forms = self.by_folded.get(fold_word(spelling, self.folding), [])
         if self.keeps_apart and len(spelling) == 1:
             forms = [form for form in forms if not self._differs(form, spelling, script)]
@@ -113,7 +119,9 @@ def merge_spellings(spellings: Iterable[str]) -> dict[str, str]:
         forms = {rival: _traditional_form(rival) for rival in rivals}
         are_apart = len(set(forms.values()) - {""}) > 1
         for spelling in rivals:
-            words[spelling] = next(r for r in rivals if not are_apart or forms[r] == forms[spelling])
+            words[spelling] = next(
+                r for r in rivals if not are_apart or forms[r] == forms[spelling]
+            )
     return words
 
 

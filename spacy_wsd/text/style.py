@@ -4,7 +4,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from .fold import BY_PHRASE, TABLES, FoldedText, Folding, is_common_traditional
+from .fold import BY_PHRASE, TABLES, FoldedText, Folding, builtin_folding, is_common_traditional
 from .hashing import code_points
 
 N_WEIGHTS = 2**16 + 2**15
@@ -39,7 +39,10 @@ class Passages:
 
     def are_classical(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
         firsts, lasts = self.text.sentences(starts, ends)
-        firsts, lasts = np.maximum(firsts, starts - _OWN_REACH), np.minimum(lasts, ends + _OWN_REACH)
+        firsts, lasts = (
+            np.maximum(firsts, starts - _OWN_REACH),
+            np.minimum(lasts, ends + _OWN_REACH),
+        )
         own = self._style_sums[lasts] - self._style_sums[firsts]
         wide = _WIDE_SHARE * (self._around(self._style_sums, starts) - own)
         most = _MOST_FROM_SURROUNDINGS / STEP
@@ -85,3 +88,8 @@ def script_signs(folding: Folding) -> np.ndarray:
             signs[ord(simplified)] = 0 if is_common_traditional(simplified) else -1
     signs[code_points("".join([*BY_PHRASE, *BY_PHRASE.values()]))] = 0
     return signs
+
+
+def script_of(text: str) -> int:
+    """As `Passages.scripts`, for a whole text."""
+    return int(np.sign(script_signs(builtin_folding()).take(code_points(text)).sum()))

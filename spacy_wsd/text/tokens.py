@@ -33,7 +33,7 @@ def tag_set(names: tuple[str, ...]) -> TagSet:
 
 
 class Tags(NamedTuple):
-    """A name for each token, such as its part of speech, kept as an index into the few there are."""
+    """A name for each token, such as its part of speech, as an index into the few there are."""
 
     ids: np.ndarray
     tag_set: TagSet

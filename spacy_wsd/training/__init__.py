@@ -1,1 +1,1 @@
-"""Fitting, folds, selection, calibration, metrics and distilling."""
+"""A dataset and settings in, a model out."""

@@ -1,5 +1,6 @@
 """Progress bars for long steps. They show only inside `shown()`, and only on a terminal."""
 
+import sys
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -14,13 +15,13 @@ _display: ContextVar["Progress | None"] = ContextVar("display", default=None)
 
 @contextmanager
 def shown() -> Iterator[None]:
+    if not sys.stderr.isatty():
+        yield
+        return
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
     console = Console(stderr=True)
-    if not console.is_terminal:
-        yield
-        return
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
     with Progress(*columns, console=console, transient=True, redirect_stdout=False) as display:
         token = _display.set(display)

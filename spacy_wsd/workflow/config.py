@@ -10,21 +10,14 @@ from spacy.language import Language
 from spacy.vocab import Vocab
 from thinc.api import Config, ConfigValidationError
 
-from ..util.errors import WsdError
+from ..features.encoded import EncoderFeatures
 from ..formats.records import Job
 from ..formats.source import read_text
+from ..model.loading import FACTORIES
+from ..pipeline import registry  # noqa: F401  It registers the factories.
 from ..pipeline.base import GOLD_BASE, NO_BASE
-
-DEFAULT_PRESET = "fast"
-
-_FACTORIES = ("wsd", "wsd_ensemble")
-
-
-def presets() -> dict[str, Path]:
-    """The wheel has `configs` inside the package, and a checkout has it beside."""
-    package = Path(__file__).parents[1]
-    folder = package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
-    return {file.stem: file for file in sorted(folder.glob("*.cfg"))}
+from ..util.errors import WsdError
+from .presets import DEFAULT_PRESET, presets
 
 
 def load_config(
@@ -45,7 +38,7 @@ def load_config(
         raise WsdError(f"{path}: is not a valid config. {str(error).strip()}") from None
     components = own.get("components", {})
     names = own.get("nlp", {}).get("pipeline") or components
-    names = [name for name in names if components.get(name, {}).get("factory") in _FACTORIES]
+    names = [name for name in names if components.get(name, {}).get("factory") in FACTORIES]
     if not names:
         raise WsdError(f'{path}: has no component with factory = "wsd" in its pipeline.')
     config["nlp"]["pipeline"] = names
@@ -79,10 +72,17 @@ def model_sections(config: Config) -> dict[str, dict[str, Any]]:
     }
 
 
+def sections_of(config: Config, architecture: str) -> list[dict[str, Any]]:
+    name = f"spacy_wsd.{architecture}.v1"
+    return [own for own in model_sections(config).values() if own["@architectures"] == name]
+
+
 def set_encoder(config: Config, encoder: str) -> None:
-    sections = [s for s in model_sections(config).values() if "Transformer" in s["@architectures"]]
+    """Where there are two encoders, as in `cascade`, it replaces the one of its own size."""
+    small, large = sections_of(config, "Standard"), sections_of(config, "Transformer")
+    sections = (small or large) if EncoderFeatures(encoder).is_small else (large or small)
     if not sections:
-        raise WsdError("--encoder is for the presets `transformer` and `cascade`.")
+        raise WsdError("--encoder is for the presets `standard`, `transformer` and `cascade`.")
     for section in sections:
         section["name"] = encoder
 

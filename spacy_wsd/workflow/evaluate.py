@@ -6,18 +6,25 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..util.atomic import refuse_to_overwrite, replacing
 from ..data.inventory import NOT_THIS_WORD
+from ..data.target import Target
+from ..features.hub_encoder import use_gpu
 from ..formats.records import Options, Record, senses_of, token_ranges
-from ..metrics import Outcome
-from ..pipeline.answers import read_senses
-from ..util.progress import track
-from ..report.page import HTML_SUFFIXES, write_report
+from ..model.batch import Batch, by_text
+from ..model.member import questions
+from ..report.page import write_report
 from ..report.results import Case, Results
-from .contexts import chunks, contexts_of, find_in
-from .corpus import Source, listed, read_corpus
+from ..text.hashing import look_up
+from ..training.metrics import Outcome
+from ..util.atomic import replacing
+from ..util.errors import WsdError
+from ..util.progress import track
+from .corpus import read_corpus
 from .models import Model
-from .tagging import Tagger
+from .outputs import check_replaceable
+from .reading import Source, chunks, listed
+from .sampling import contexts_of
+from .tagger import Tagger
 
 
 def evaluate(
@@ -26,67 +33,100 @@ def evaluate(
     *,
     output: str | Path | None = None,
     report: str | Path | None = None,
+    inventory: str | Path | Sequence[str | Path] | None = None,
     accept_guesses: bool = False,
-    **options: Any,
+    gpu: bool = False,
+    force: bool = False,
+    format: str | None = None,
+    encoding: str | None = None,
+    key: str | Path | None = None,
+    text_column: str | None = None,
+    sense_column: str | None = None,
+    word_column: str | None = None,
+    sheet: str | None = None,
+    sense_key: str = "Sense",
 ) -> dict[str, Any]:
-    """The metrics, which are also written to `output` as JSON and to `report` as a page."""
+    """Score a model's answers to the given targets and, apart from that, its finding.
+
+    model: A pipeline, its folder, or the name of its package.
+    corpus: A file, several files, or rows of the JSONL form.
+    output: Also write the metrics here, as JSON.
+    report: Also write them here, as an HTML page.
+    inventory: Renames the corpus's senses, by its `replaces` column.
+    accept_guesses, gpu, force: As for `train`.
+    format, encoding, key, text_column, sense_column, word_column, sheet, sense_key: How to read
+        the files, where the defaults do not fit.
+    """
+    options = Options(
+        format, encoding, key, text_column, sense_column, word_column, sheet, sense_key
+    )
     corpus = listed(corpus)
-    refuse_to_overwrite(output, corpus, only=(".json",))
-    refuse_to_overwrite(report, corpus, only=HTML_SUFFIXES)
-    tagger = Tagger(model)
-    gold = read_corpus(corpus, Options(**options)).gold(accept_guesses)
+    for path, kind in (output, "metrics"), (report, "page"):
+        check_replaceable(path, kind, inputs=[*corpus, key, inventory], force=force)
+    if output and report and Path(output).resolve() == Path(report).resolve():
+        raise WsdError(f"{output}: is given for both the metrics and the report. Choose two files.")
+    if gpu:
+        use_gpu()
+    tagger, read = Tagger(model), read_corpus(corpus, options, inventory)
+    if inventory:
+        read.records = [own for own in read.records if not any("example" in t for t in own.targets)]
+    gold = read.gold(accept_guesses)
     results = _answer(tagger, gold.records)
     results.extras = {
         "finding": _score_finding(tagger, gold.records),
         "seen_in_training": _count_seen(tagger, gold.records),
         "unknown_senses": _count_unknown_senses(tagger, results.outcomes),
         "skipped": dict(gold.skipped),
+        "notes": gold.notes,
     }
     metrics = results.metrics()
     if output:
         with replacing(output) as draft:
             draft.write_text(json.dumps(metrics, ensure_ascii=False, indent=1) + "\n", "utf-8")
     if report:
-        write_report(report, results, tagger.nlp, f"Evaluation on {Path(gold.name).name}")
+        write_report(report, results, tagger.disambiguator, f"Evaluation on {Path(gold.name).name}")
     return metrics
 
 
 def _answer(tagger: Tagger, records: Sequence[Record]) -> Results:
-    lexicon, cases, baseline = tagger.senses.lexicon, [], []
+    lexicon, steps, cases, baseline = tagger.lexicon, tagger.disambiguator.steps, [], []
     outcomes: dict[str, list[Outcome]] = defaultdict(list)
     for chunk in track(list(chunks(records)), "Evaluating"):
-        for record, doc in zip(chunk, tagger.run(chunk), strict=True):
-            answers = {
-                pipe.name: {(s.start, s.end, s.word): s for s in read_senses(doc, pipe.spans_key)}
-                for pipe in tagger.components
-            }
+        answers = {
+            (key, number, answer[:3]): answer
+            for key, results in tagger.run(chunk).items()
+            for number, answer in zip(results.places[:, 0].tolist(), results.answers, strict=True)
+        }
+        for number, record in enumerate(chunk):
             for (start, end, spelling), gold in _gold(record).items():
                 word = lexicon.resolve(spelling) or spelling
                 cases.append(Case(record["text"], start, end, record.place))
                 entry = lexicon.entries.get(word)
                 baseline.append(Outcome(word, gold, entry.senses[0] if entry else None))
-                for name, own in answers.items():
-                    answer = own.get((start, end, word))
-                    guess = (answer.sense, answer.score) if answer else (None, None)
-                    outcomes[name].append(Outcome(word, gold, *guess))
-    final = outcomes.pop(tagger.components[-1].name)
+                for step in steps:
+                    answer = answers.get((step.key, number, (start, end, word)))
+                    guess = (
+                        (answer.sense, max(answer.probs)) if answer and answer.probs else (None,)
+                    )
+                    outcomes[step.name].append(Outcome(word, gold, *guess))
+    final = outcomes.pop(steps[-1].name)
     return Results(cases, final, baseline, dict(outcomes))
 
 
-def _gold(record: Record) -> dict[Any, tuple[str, ...]]:
-    gold: dict[Any, tuple[str, ...]] = defaultdict(tuple)
+def _gold(record: Record) -> dict[Target, tuple[str, ...]]:
+    gold: dict[Target, tuple[str, ...]] = defaultdict(tuple)
     for target in record.targets:
         gold[record.locate(target)] += tuple(senses_of(target))
     return gold
 
 
 def _count_seen(tagger: Tagger, records: Sequence[Record]) -> int:
-    digests = (own for chunk in chunks(records) for own in contexts_of(chunk).digests().tolist())
-    return sum(digest in tagger.senses.sentences for digest in digests)
+    digests = (contexts_of(own, tagger.model.finder).sentence_digests() for own in chunks(records))
+    return sum(int(look_up(tagger.model.digests.sentences, own)[1].sum()) for own in digests)
 
 
 def _count_unknown_senses(tagger: Tagger, outcomes: Sequence[Outcome]) -> int:
-    entries = tagger.senses.lexicon.entries
+    entries = tagger.lexicon.entries
     return sum(
         o.word in entries and set(o.gold).isdisjoint(entries[o.word].senses) for o in outcomes
     )
@@ -103,7 +143,7 @@ def _score_finding(tagger: Tagger, records: Sequence[Record]) -> dict[str, Any]:
             (n, t.start, t.end) for t, gold in _gold(record).items() if gold != (NOT_THIS_WORD,)
         }
         if n in tokenised:
-            resolve = tagger.senses.lexicon.resolve
+            resolve = tagger.lexicon.resolve
             tokens |= {(n, a, b) for a, b in token_ranges(record) if resolve(record["text"][a:b])}
     scores: dict[str, Any] = {"recall": len(found & labelled) / len(labelled) if labelled else None}
     if tokens:
@@ -127,11 +167,18 @@ def _has_tokens(record: Record) -> bool:
 def _find(tagger: Tagger, records: Sequence[Record]) -> set[tuple[int, int, int]]:
     """The classifier has a say only if it has learnt to drop false finds."""
     found = []
-    can_drop = any(NOT_THIS_WORD in own.senses for own in tagger.senses.lexicon.entries.values())
+    can_drop = any(NOT_THIS_WORD in entry.senses for entry in tagger.lexicon.entries.values())
     for chunk in chunks(records):
+        nothing_given = [None] * len(chunk)
         if can_drop:
-            raw = [Record.at(r.place, {k: r[k] for k in r.keys() - {"targets"}}) for r in chunk]
-            found += [[(t["start"], t["end"]) for t in row.targets] for row in tagger.tag(raw)]
+            *_, results = tagger.disambiguator(tagger.batch(chunk), nothing_given).values()
         else:
-            found += find_in(tagger.senses.finder, [record["text"] for record in chunk])
-    return {(n, start, end) for n, own in enumerate(found) for start, end in own}
+            batch = Batch([record["text"] for record in chunk])
+            results = questions(tagger.model.finder, batch, nothing_given)
+        found += by_text(results.answers, results.places, len(chunk))
+    return {
+        (number, answer.start, answer.end)
+        for number, answers in enumerate(found)
+        for answer in answers
+        if answer.sense != NOT_THIS_WORD
+    }

@@ -1,16 +1,24 @@
+from ..features.hub_encoder import use_gpu
 from ..formats.records import Record
-from ..report.explanation import Explanation, explain_doc
-from .corpus import Row, as_record
+from ..report.explanation import Explanation, explain_answers
 from .models import Model
-from .tagging import Tagger
+from .reading import Row, as_record
+from .tagger import Tagger
 
 
-def explain(model: Model, text: Row) -> list[Explanation]:
-    """For each target of a text or row: the distribution, and the evidence for the winner."""
-    tagger = Tagger(model)
-    [doc] = tagger.run([as_record(text, 1)])
+def explain(model: Model, text: Row, *, find: str = "auto", gpu: bool = False) -> list[Explanation]:
+    """For each target: the distribution, and the evidence for the winner.
 
-    def prepare(rows: list[dict]) -> list:
-        return tagger.prepare([Record.at("explain", row) for row in rows])
-
-    return explain_doc(tagger.components, doc, prepare)
+    model: A pipeline, its folder, or the name of its package.
+    text: A text, or a row of the JSONL form with targets of your choice.
+    find, gpu: As for `tag`.
+    """
+    if gpu:
+        use_gpu()
+    tagger, record = Tagger(model, find=find), as_record(text, 1)
+    return explain_answers(
+        tagger.disambiguator,
+        tagger.batch([record]),
+        tagger.run([record]),
+        lambda texts: tagger.batch([Record.at("explain", {"text": own}) for own in texts]),
+    )

@@ -1,79 +1,119 @@
-"""Loading and saving whole pipelines."""
+"""Finding, loading and saving whole pipelines."""
 
+import os
+from collections.abc import Iterable, Iterator
+from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING, Union
 
-import spacy
-from spacy.language import Language
-
+from ..model.loading import FACTORIES, NO_COMPONENT, load_disambiguator, read_config
+from ..model.saving import SAVED_FILES
+from ..text.fold import builtin_folding
 from ..util.atomic import replacing
 from ..util.errors import WsdError
-from ..pipeline.base import classifiers
 
-Model = Language | str | Path
+if TYPE_CHECKING:
+    from spacy.language import Language
+
+Model = Union["Language", str, Path]
 """A loaded pipeline, its folder, or the name of its package."""
 
-_NO_COMPONENT = "This pipeline has no `wsd` component. Make one with `spacy-wsd train`."
-_PIPELINE_FILES = {"config.cfg", "meta.json", "tokenizer", "vocab", ".DS_Store"}
+NOTICE_FILE = "NOTICE.pdf"
+
+_PIPELINE_FILES = {"config.cfg", "meta.json", "tokenizer", NOTICE_FILE}
+_VOCAB_FILES = {"key2row", "lookups.bin", "strings.json", "vectors", "vectors.cfg"}
+_BASE_SUFFIXES = {"", ".bin", ".msgpack", ".npz"}
 
 
-def load_model(model: Model) -> Language:
-    if isinstance(model, Language):
-        nlp = model
-    else:
-        try:
-            nlp = spacy.load(model_folder(model))
-        except WsdError:
-            raise
-        except (OSError, ValueError, ImportError) as error:
-            raise WsdError(f"{model}: cannot be loaded. {str(error).strip()}") from None
-    if not classifiers(nlp):
-        raise WsdError(_NO_COMPONENT)
-    return nlp
+def is_saved(model: Model) -> bool:
+    return isinstance(model, str | os.PathLike)
 
 
-def model_folder(model: str | Path) -> Path:
-    if isinstance(model, Language):
+def load_model(model: Model) -> "Language":
+    if not isinstance(model, str | os.PathLike):
+        return model
+    import spacy
+
+    try:
+        return spacy.load(model_folder(model))
+    except WsdError:
+        raise
+    except (OSError, ValueError, ImportError) as error:
+        raise WsdError(f"{model}: cannot be loaded. {str(error).strip()}") from None
+
+
+def model_folder(model: Model) -> Path:
+    if not isinstance(model, str | os.PathLike):
         raise WsdError("Give the model's folder or package name. `nlp.to_disk` saves a folder.")
-    path = Path(model)
-    if not path.exists() and path.name == str(model) and spacy.util.is_package(str(model)):
-        package = spacy.util.get_package_path(str(model).replace("-", "_"))
+    path, name = Path(model), str(model).replace("-", "_")
+    if not path.exists() and name.isidentifier() and (spec := find_spec(name)) and spec.origin:
+        package = Path(spec.origin).parent
         path = next(package.glob("*/config.cfg"), package / "config.cfg").parent
     if not (path / "config.cfg").is_file():
         hint = f" Try {path / 'model-best'}." if (path / "model-best").is_dir() else ""
         raise WsdError(f"{model}: is neither a model folder nor an installed model package.{hint}")
-    if not _is_wsd_model(path):
-        raise WsdError(f"{model}: {_NO_COMPONENT}")
+    if "wsd" not in _factories(path).values():
+        raise WsdError(f"{model}: {NO_COMPONENT}")
     return path
 
 
-def _components(path: Path) -> dict[str, dict]:
-    try:
-        return spacy.util.load_config(path / "config.cfg")["components"]
-    except (OSError, ValueError, KeyError):
-        return {}
+def _factories(path: Path) -> dict[str, str]:
+    components = read_config(path).get("components", {})
+    return {name: section.get("factory") for name, section in components.items()}
 
 
-def _is_wsd_model(path: Path) -> bool:
-    return any(section.get("factory") == "wsd" for section in _components(path).values())
-
-
-def check_destination(path: str | Path) -> None:
+def check_destination(path: str | Path, force: bool = False) -> None:
     """Saving replaces the whole folder, so it must hold nothing but an earlier model."""
     path = Path(path)
     if not path.exists() or (path.is_dir() and not any(path.iterdir())):
         return
-    if not _is_wsd_model(path):
+    if "wsd" not in _factories(path).values():
         raise WsdError(
-            f"{path}: exists and is not a WSD model, so it is left alone. Choose another."
+            f"{path}: exists and is not a WSD model, so it is left alone. Choose another folder."
         )
-    if strays := {file.name for file in path.iterdir()} - _PIPELINE_FILES - set(_components(path)):
+    if not force and (strays := sorted(_strays(path))):
         raise WsdError(
-            f"{path}: holds {', '.join(sorted(strays))} beside the model. Move that out, or choose "
-            "another folder: saving replaces this one."
+            f"{path}: holds {', '.join(strays[:5])} beside the model, and saving replaces the "
+            "whole folder. Move that out, choose another folder, or give --force."
         )
 
 
-def save_model(nlp: Language, path: str | Path) -> None:
-    check_destination(path)
+def _strays(path: Path) -> Iterator[str]:
+    factories = _factories(path)
+    for file in path.rglob("*"):
+        top, *rest = file.relative_to(path).parts
+        if file.name == ".DS_Store" or (file.is_dir() and not file.is_symlink()):
+            continue
+        if factories.get(top) in FACTORIES or top == "vocab":
+            is_ours = "/".join(rest) in (_VOCAB_FILES if top == "vocab" else SAVED_FILES)
+        elif rest:
+            is_part = file.suffix in _BASE_SUFFIXES or file.name == "patterns.jsonl"
+            is_ours = is_part and top in (*factories, "tokenizer")
+        else:
+            is_ours = top in _PIPELINE_FILES or top in factories
+        if not is_ours:
+            yield file.relative_to(path).as_posix()
+
+
+def check_keeps_words(path: Path, words: Iterable[str]) -> None:
+    """The labels behind an earlier model may no longer exist anywhere else."""
+    try:
+        old = list(load_disambiguator(path).lexicon.entries) if _factories(path) else []
+    except WsdError:  # Damaged or untrained, so nothing is lost.
+        return
+    kept = set(builtin_folding().words(list(words))) if old else set()
+    pairs = zip(old, builtin_folding().words(old), strict=True)
+    if lost := [word for word, folded in pairs if folded not in kept]:
+        more = f" and {len(lost) - 5} more" if len(lost) > 5 else ""
+        raise WsdError(
+            f"{path}: holds a model that knows words which the new one would not: "
+            f"{', '.join(lost[:5])}{more}. Give the old corpus too, choose another folder, or give "
+            "--force."
+        )
+
+
+def save_model(nlp: "Language", path: str | Path, notice: Path | None = None) -> None:
     with replacing(path) as draft:
         nlp.to_disk(draft)
+        if notice:
+            (draft / NOTICE_FILE).write_bytes(notice.read_bytes())

@@ -7,66 +7,94 @@ from typing import Any
 import spacy
 from thinc.api import Config
 
-from ..util.atomic import refuse_to_overwrite, replacing
-from ..util.errors import WsdError
 from ..formats.records import Options
-from ..pipeline.base import classifiers
-from .config import load_config, model_sections, set_encoder
-from .corpus import Source, listed, read_corpus
-from .docs import base_name, converted_with
-from .fitting import prepare
+from ..heads.classifier import Recipe
+from ..pipeline.assembly import members
+from ..pipeline.learner import Learner
+from ..text.fold import builtin_folding
+from ..training.fitting import one_thread
+from ..training.selection import Choice, choose
+from ..training.words import sort_by_word
+from ..util.errors import WsdError
+from .config import model_sections
+from .corpus import read_corpus
+from .fitting import Fitting, Settings
+from .outputs import check_replaceable, write_config
+from .reading import Source, listed
 
 
 def select(
     corpus: Source,
     output: str | Path,
     *,
-    preset: str | None = None,
-    config: str | Path | None = None,
     method: str | None = None,
     greedy: Mapping[str, Any] | None = None,
+    preset: str | None = None,
+    config: str | Path | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    encoder: str | Path | None = None,
     base: str | Path | None = None,
     gold_tokens: bool = False,
     accept_guesses: bool = False,
-    encoder: str | Path | None = None,
-    overrides: Mapping[str, Any] | None = None,
-    **options: Any,
+    force: bool = False,
+    format: str | None = None,
+    encoding: str | None = None,
+    key: str | Path | None = None,
+    text_column: str | None = None,
+    sense_column: str | None = None,
+    word_column: str | None = None,
+    sheet: str | None = None,
+    sense_key: str = "Sense",
 ) -> dict[str, dict[str, Any]]:
-    """Write a complete config for `spacy train`, with the templates chosen.
+    """Write a complete config for `spacy train`, and return each component's choices.
 
-    Returns each component's settings and greedy steps. Without `base`, that of a converted
-    DocBin is taken. `greedy` may hold n0, seed and delta.
+    corpus: A file, several files, or rows of the JSONL form.
+    output: The config to write.
+    method: "weights" or "greedy", in place of the preset's.
+    greedy: Its n0, seed and delta.
+    preset, config, overrides, encoder, base, gold_tokens, accept_guesses, force: As for `train`.
+    format, encoding, key, text_column, sense_column, word_column, sheet, sense_key: How to read
+        the files, where the defaults do not fit.
     """
+    options = Options(
+        format, encoding, key, text_column, sense_column, word_column, sheet, sense_key
+    )
     corpus = listed(corpus)
-    refuse_to_overwrite(output, [*corpus, config], only=(".cfg",))
-    settings = load_config(
-        "nb_greedy" if method == "greedy" and not (preset or config) else preset, config, overrides
-    )
-    if encoder:
-        set_encoder(settings, str(encoder))
+    check_replaceable(output, "config", inputs=[*corpus, config, key], force=force)
+    preset = "nb_greedy" if method == "greedy" and not (preset or config) else preset
+    gold = read_corpus(corpus, options).gold(accept_guesses)
+    settings = Settings(preset, config, base, gold_tokens, encoder, overrides).config_for(gold)
     _set_method(settings, method, greedy or {})
-    gold = read_corpus(corpus, Options(**options)).gold(accept_guesses)
-    name = (
-        base_name(base, gold_tokens) or converted_with(gold.records[0]) or settings["paths"]["base"]
-    )
-    fitted, choices, notes = prepare(settings, gold, name), {}, []
-    for pipe in classifiers(fitted.components):
-        if "vectors" in pipe.senses.classifier.needs:
-            settings["initialize"] = {"vectors": "${paths.base}"}
-        if pipe.senses.selection.method == "none":
-            continue
-        pipe.learn(fitted.docs)
-        choice, section = pipe.senses.choice, model_sections(settings)[pipe.name]
+    fitting, choices, notes = Fitting(settings, gold), {}, []
+    for pipe in members(fitting.components):
+        recipe = pipe.learner.recipe
+        if "vectors" in recipe.needs:
+            settings["initialize"]["vectors"] = "${paths.base}"
+        if recipe.selection.method == "none":
+            fitting.components.disable_pipe(pipe.name)
+        else:  # Only the templates are read.
+            pipe.learner.configured = Recipe(recipe.classifiers[:1], recipe.selection)
+    if members(fitting.components):
+        fitting.read()
+    for pipe in members(fitting.components):
+        choice, section = _choose(pipe.learner), model_sections(settings)[pipe.name]
         section.update(choice.settings, selection="none")
         section.pop("greedy", None)
-        choices[pipe.name] = {**choice.settings, "steps": choice.steps}
+        choices[pipe.name] = {**choice.settings, "steps": list(choice.steps)}
         notes += [
             f"# {pipe.name}: {s['score']:.4f} with {' '.join(s['added'])}\n" for s in choice.steps
         ]
     complete = spacy.util.load_model_from_config(settings, auto_fill=True).config
-    with replacing(output) as draft:
-        draft.write_text("".join(notes) + complete.to_str(interpolate=False) + "\n", "utf-8")
+    write_config(output, "".join(notes) + complete.to_str(interpolate=False) + "\n")
     return choices
+
+
+def _choose(learner: Learner) -> Choice:
+    assert learner.dataset is not None
+    words = sort_by_word(learner.dataset, builtin_folding(), reads_glosses=False)[1]
+    recipe, tasks = learner.recipe, [word.tasks[0] for word in words.values()]
+    with one_thread():
+        return choose(recipe.selection, recipe.classifiers[0], tasks)
 
 
 def _set_method(settings: Config, method: str | None, greedy: Mapping[str, Any]) -> None:

@@ -1,47 +1,46 @@
-"""`suggest`: the occurrences most worth labelling."""
+"""`suggest`: the uses most worth labelling, or a random sample to check."""
 
-import heapq
-import re
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice, zip_longest
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ..util.atomic import refuse_to_overwrite
-from ..text.finder import Finder
-from ..text.fold import fold_word
-from ..text.lexicon import Inventory, Lexicon
-from ..text.templates import Templates
-from ..util.errors import WsdError
-from ..formats.files import extension, read_file, write_file
-from ..formats.inventory import read_inventory
+from ..data.answer import UNFAMILIAR
+from ..data.inventory import Entry, Inventory
+from ..features.encoded import EncoderFeatures
+from ..features.hub_encoder import use_gpu
+from ..formats.files import check_output, write_file
 from ..formats.records import Job, Options, Record
-from ..formats.source import read_lines
-from ..formats.tables import CONTEXT_CHARACTERS
-from ..model import SenseModel
+from ..text.contexts import Contexts
+from ..text.finder import Finder, check_find_mode
+from ..text.fold import fold_word
+from ..text.hashing import look_up
+from ..text.lexicon import Form, Lexicon
+from ..text.style import script_of
+from ..training.picking import cluster_centres, most_typical
+from ..util.errors import WsdError
 from ..util.progress import track
-from .contexts import chunks, contexts_of, find_in
-from .corpus import Row
-from .labelling import blank_for_labelling, check_sheet
+from .labelling import blank_for_labelling
 from .models import Model
-from .tag_files import files_below
-from .tagging import Tagger, as_records
+from .outputs import check_replaceable
+from .reading import Row, read_texts, read_word_list
+from .sampling import Sample, contexts_of, sample_uses
+from .tagger import Tagger
 
 MAX_ROWS = 5000
 
-_POOL_PER_WORD = 500  # So memory stays flat, however much text there is.
-_LIKENESS = ("C-1", "C+1", "C[-3,3]", "C[-20,20]", "P-1P0", "P0P+1", "P-1", "P+1", "N[-3,3]", "V+1")
+_POOL_PER_WORD, _MOST_POOLED = 300, 20_000
+_PASSED_OVER_SHARE, _UNFAMILIAR_SHARE = 0.1, 0.2
+# Even a sure answer keeps some doubt: the word may have a sense that the model lacks.
+_LEAST_DOUBT = 0.05
 
 
-class _Candidate(NamedTuple):
-    digest: int
-    record: Record
-    doubt: float
-    features: np.ndarray
+class _Pick(NamedTuple):
+    use: Record
+    reason: str
 
 
 def suggest(
@@ -51,130 +50,141 @@ def suggest(
     *,
     words: str | Path | Sequence[str] | None = None,
     limit: int = 100,
-    **options: Any,
+    random: bool = False,
+    seed: int = 0,
+    find: str = "auto",
+    lines: str = "auto",
+    commentary: bool = False,
+    on_read: Callable[[Job], None] | None = None,
+    gpu: bool = False,
+    force: bool = False,
+    format: str | None = None,
+    encoding: str | None = None,
+    key: str | Path | None = None,
+    text_column: str | None = None,
+    sense_column: str | None = None,
+    word_column: str | None = None,
+    sheet: str | None = None,
+    sense_key: str = "Sense",
 ) -> list[dict]:
-    """Rows to label, spread over the words. `texts` is a path, or a list of texts, rows and Paths.
+    """Rows to label, spread over the words.
 
-    With a model they are typical of what it is unsure about. With `words` instead (a list, or a
-    file with a word a line, or an inventory) they are as varied as can be.
+    model: Picks uses that it doubts, finds unfamiliar or passed over. None if `words` is given.
+    texts: A file or folder, or a list in which a string is a text and a Path is a file or folder.
+    output: The sheet to write.
+    words: A list, a file with a word a line, or an inventory. Typical uses of each are picked.
+    limit: How many rows.
+    random: Draw each word's uses at random instead, as `count` needs for its intervals.
+    seed: Of that draw.
+    find, lines, commentary, gpu, force: As for `tag_files`.
+    on_read: Is given the account of the reading, with its `skipped` and `notes`.
+    format, encoding, key, text_column, sense_column, word_column, sheet, sense_key: How to read
+        the files, where the defaults do not fit.
     """
+    columns = text_column, sense_column, word_column
+    options = Options(format, encoding, key, *columns, sheet, sense_key, lines, commentary)
     if not 1 <= limit <= MAX_ROWS:
         raise WsdError(f"The limit must be from 1 to {MAX_ROWS:,} rows.")
     if (model is None) == (words is None):
         raise WsdError("Give either a model or a word list.")
+    check_find_mode(find)
     texts = [Path(texts)] if isinstance(texts, str | Path) else list(texts)
     if output:
-        check_sheet(Path(output))
-        refuse_to_overwrite(output, [words, *(text for text in texts if isinstance(text, Path))])
-    job = Job(Options(**options), streaming=True)
-    tagger = None if model is None else Tagger(model)
-    lexicon = tagger.senses.lexicon if tagger else _word_list(words or [])
-    finder = Finder(lexicon.folded)
-    pools: dict[str, dict[int, _Candidate]] = defaultdict(dict)
-    pool_size = max(_POOL_PER_WORD, limit // len(lexicon.spellings))
-    for chunk in chunks(track(_read(texts, job), "Reading texts")):
-        chunk = tagger.tag(chunk) if tagger else _find(chunk, finder)
-        for word, candidate in _candidates(chunk, lexicon, tagger.senses if tagger else None):
-            pools[word].setdefault(candidate.digest, candidate)
-            if len(pools[word]) >= 2 * pool_size:
-                pools[word] = dict(sorted(pools[word].items())[:pool_size])  # A fair sample.
-    sizes = np.array([len(pool) for pool in pools.values()])
-    share = bisect_left(range(limit), limit, key=lambda own: np.minimum(sizes, own).sum())
-    rankings = [_rank(list(pool.values()), share) for _, pool in sorted(pools.items())]
-    rounds = (sorted(filter(None, own), key=lambda c: -c.doubt) for own in zip_longest(*rankings))
-    chosen = [candidate.record for candidate in islice(chain.from_iterable(rounds), limit)]
-    if not chosen:
+        check_output(Path(output))
+        paths = [words, key, *(text for text in texts if isinstance(text, Path))]
+        check_replaceable(output, "sheet", inputs=paths, force=force)
+    if gpu:
+        use_gpu()
+    tagger = None if model is None else Tagger(model, threshold=0.0)
+    finder = tagger.model.finder if tagger else Finder(_word_list(words or [], options))
+    job = Job(options, streaming=True, is_word=finder.lexicon.has)
+
+    def are_unlabelled(contexts: Contexts) -> np.ndarray:
+        labelled = tagger.model.digests.uses if tagger else np.zeros(0, np.uint64)
+        return ~look_up(labelled, contexts.use_digests())[1]
+
+    n_words = len(finder.lexicon.entries)
+    size = max(min(_POOL_PER_WORD, _MOST_POOLED // n_words), limit if n_words < 100 else 2)
+    sample = sample_uses(
+        read_texts(texts, job),
+        finder,
+        size,
+        find=find,
+        wanted=are_unlabelled,
+        seed=seed if random else None,
+    )
+    picks = _at_random(sample, limit) if random else _most_useful(sample, limit, finder, tagger)
+    if not picks:
         raise WsdError("The texts hold no occurrence of the words that is not labelled already.")
-    chosen.sort(key=lambda record: record.targets[0]["word"])
+    rows = sorted(
+        (_row(pick, finder.lexicon) for pick in picks), key=lambda row: row.targets[0]["word"]
+    )
     if output:
-        write_file(Path(output), chosen, job, ["senses", *["guess", "confidence"] * bool(tagger)])
-    return [dict(record) for record in chosen]
+        filled = {
+            name for row in rows for name, value in row.targets[0].items() if value is not None
+        }
+        shown = filled & {"guess", "confidence", "familiarity", "held_by"}
+        write_file(Path(output), rows, job, ["senses", "picked", *shown])
+    if on_read:
+        on_read(job)
+    return [dict(row) for row in rows]
 
 
-def _read(texts: Iterable[Row | Path], job: Job) -> Iterator[Record]:
-    for item in texts:
-        if isinstance(item, Path):
-            for path in files_below(item) if item.is_dir() else [item]:
-                yield from read_file(path, job)
-        else:
-            yield from as_records([item])
-
-
-def _word_list(words: str | Path | Sequence[str]) -> Lexicon:
-    inventory: Inventory = {}
-    if isinstance(words, str | Path) and extension(Path(words)) in ("csv", "tsv", "xlsx", "jsonl"):
-        inventory, _ = read_inventory(Path(words), Job())
-        words = list(inventory)
-    elif isinstance(words, str | Path):
-        lines = (line for _, line in read_lines(Path(words), Job()))
-        words = [word for line in lines for word in re.split(r"[\s,，、;；]+", line)]
-    lexicon = Lexicon({}, {word: word for word in words if fold_word(word)})
-    if not lexicon.spellings:
+def _word_list(words: str | Path | Sequence[str], options: Options) -> Lexicon:
+    listed: Inventory = (
+        read_word_list(words, Options(encoding=options.encoding))
+        if isinstance(words, str | Path)
+        else {word: {} for word in words if fold_word(word)}
+    )
+    if not listed:
         raise WsdError("The word list is empty.")
-    lexicon.inventory = inventory
-    return lexicon
+    forms = [Form(word, word, script_of("".join(listed))) for word in listed]
+    return Lexicon(dict.fromkeys(listed, Entry((), (), ())), forms, listed)
 
 
-def _find(records: Sequence[Record], finder: Finder) -> list[Record]:
-    found = find_in(finder, [record["text"] for record in records])
-    return [
-        record
-        if "targets" in record
-        else record.with_targets([{"start": a, "end": b} for a, b in own])
-        for record, own in zip(records, found, strict=True)
-    ]
+def _in_turns(rankings: Iterable[Iterable[_Pick]], limit: int) -> list[_Pick]:
+    return list(islice(filter(None, chain.from_iterable(zip_longest(*rankings))), limit))
 
 
-def _candidates(
-    records: Sequence[Record], lexicon: Lexicon, model: SenseModel | None
-) -> Iterator[tuple[str, _Candidate]]:
-    targets = [(record, target) for record in records for target in record.targets]
-    if not targets:
-        return
-    contexts, templates = contexts_of(records), Templates(_LIKENESS)
-    features = templates.without_repeats(templates.features(contexts))
-    digests = contexts.place_digests().tolist()
-    for n, (record, target) in enumerate(targets):
-        start, end, spelling = record.locate(target)
-        word = lexicon.resolve(spelling)
-        if word and not (model and digests[n] in model.places):
-            first = max(start - CONTEXT_CHARACTERS, 0)
-            own = {"start": start - first, "end": end - first, "word": word}
-            guess, score = (target["sense"], target["score"]) if model else (None, None)
-            text = record["text"][first : end + CONTEXT_CHARACTERS]
-            row = {"text": text, "targets": [blank_for_labelling(own, lexicon, guess, score)]}
-            # Even a sure answer keeps some doubt: the word may have a sense that the model lacks.
-            doubt = 1.05 - (score or 0)
-            yield (
-                word,
-                _Candidate(digests[n], Record.at(record.place, row), doubt, features[n].copy()),
-            )
+def _at_random(sample: Sample, limit: int) -> list[_Pick]:
+    """With no guess beside them, which would sway the person who checks."""
+    return _in_turns(([_Pick(use, "random") for use in own] for own in sample.uses.values()), limit)
 
 
-def _rank(candidates: list[_Candidate], count: int) -> list[_Candidate]:
-    """Each next one best stands for the doubtful occurrences that no earlier one resembles."""
-    from scipy.sparse import csr_array
-
-    candidates.sort(key=lambda candidate: candidate.digest)
-    features = np.stack([candidate.features for candidate in candidates])
-    rows, columns = np.nonzero(features)
-    ids = np.unique(features[rows, columns], return_inverse=True)[1]
-    rarity = np.log(1 + len(candidates) / np.bincount(ids))[ids]
-    rarity /= np.sqrt(np.bincount(rows, rarity**2))[rows]
-    vectors = csr_array((rarity.astype(np.float32), (rows, ids)))
-    likeness = (vectors @ vectors.T).toarray()
-    doubts = np.array([candidate.doubt for candidate in candidates], np.float32)
-    covered = np.zeros(len(candidates), np.float32)
-    # A gain can only fall, so an old one is a bound, and few need working out again.
-    heap = [(-gain, n) for n, gain in enumerate((likeness @ doubts).tolist())]
-    heapq.heapify(heap)
-    chosen: list[_Candidate] = []
-    while heap and len(chosen) < count:
-        _, n = heapq.heappop(heap)
-        loss = -float(np.maximum(likeness[n] - covered, 0) @ doubts)
-        if heap and loss > heap[0][0]:
-            heapq.heappush(heap, (loss, n))
+def _most_useful(sample: Sample, limit: int, finder: Finder, tagger: Tagger | None) -> list[_Pick]:
+    n_uses = sum(map(len, sample.uses.values()))
+    n_hosts = max(round(_PASSED_OVER_SHARE * limit), limit - n_uses)
+    picks = [_Pick(use, "passed over") for use in sample.passed_over[:n_hosts]]
+    limit, sizes = limit - len(picks), [len(uses) for uses in sample.uses.values()]
+    share = bisect_left(range(limit), limit, key=lambda each: np.minimum(sizes, each).sum())
+    encoder, pools = EncoderFeatures(), sorted(sample.uses.values(), key=len, reverse=True)[:limit]
+    rankings = []
+    for uses in track(pools, "Comparing uses"):
+        uses = uses[: max(_POOL_PER_WORD, 2 * share)]
+        vectors = encoder(contexts_of(uses, finder))
+        if tagger:
+            rankings.append(_doubtful(tagger.tag(uses).records, vectors, share))
         else:
-            chosen.append(candidates[n])
-            covered = np.maximum(covered, likeness[n])
-    return chosen
+            rankings.append([_Pick(uses[n], "cluster") for n in cluster_centres(vectors, share)])
+    return _in_turns(rankings, limit) + picks
+
+
+def _doubtful(uses: Sequence[Record], vectors: np.ndarray, count: int) -> list[_Pick]:
+    answers = [use.targets[0] for use in uses]
+    doubts = np.array([1 + _LEAST_DOUBT - (answer["score"] or 0) for answer in answers])
+    known = np.array([1 if own["familiarity"] is None else own["familiarity"] for own in answers])
+    is_strange = known < UNFAMILIAR
+    n_strange = min(is_strange.sum(), int(np.ceil(_UNFAMILIAR_SHARE * (count - 1))))
+    strange = most_typical(vectors, is_strange * (1 - known), n_strange, among=is_strange)
+    others = most_typical(vectors, doubts, count - len(strange), taken=strange)
+    picks = [_Pick(uses[n], "doubt") for n in others]
+    picks[1:1] = (_Pick(uses[n], "unfamiliar") for n in strange)
+    return picks
+
+
+def _row(pick: _Pick, lexicon: Lexicon) -> Record:
+    [answer] = pick.use.targets
+    names = "start", "end", "word", "held_by", "familiarity"
+    target = {name: answer[name] for name in names if name in answer} | {"picked": pick.reason}
+    blank = blank_for_labelling(target, lexicon, answer.get("sense"), answer.get("score"))
+    return pick.use.with_targets([blank])

@@ -1,59 +1,31 @@
 """`tag` for files and folders: streamed, atomic, resumable, on one machine or a cluster."""
 
 import json
-import os
-import sys
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import as_completed
-from contextlib import ExitStack
-from dataclasses import asdict, dataclass, field, replace
+from contextlib import ExitStack, nullcontext
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from hashlib import sha256
-from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
-from ..util.atomic import refuse_to_overwrite, remove_drafts, replacing
-from ..util.errors import WsdError
-from ..formats.files import OUTPUTS, check_output, extension, read_files, write_file
-from ..formats.jsonl import write_jsonl
+from .. import __version__
+from ..formats.files import OUTPUTS, check_output, write_file
 from ..formats.records import GUESS_KEYS, Job, Options, Record
-from ..pipeline.wsd import check_threshold
+from ..formats.source import STANDARD_STREAM, extension
+from ..util.atomic import locked, remove_drafts, replacing
+from ..util.errors import WsdError
+from ..util.memory import rare_collection
 from ..util.progress import track
-from .contexts import chunks
-from .models import model_folder
-from .workers import ModelSpec, digest, map_in_order, process_pool, tag_chunk
+from .outputs import check_replaceable
+from .reading import chunks, files_below, read_files
+from .tagger import Tagged
+from .tally import Tally
+from .workers import ModelSpec, count_processes, digest, map_in_order, process_pool
 
 STAMP_FOLDER = ".spacy-wsd"
 
-ChunkMap = Callable[[Callable, Iterable[list[Record]]], Iterable[list[Record]]]
-
-
-@dataclass
-class Tally:
-    """What a run did."""
-
-    texts: int = 0
-    senses: Counter[tuple[str, str | None]] = field(default_factory=Counter)
-    skipped: Counter[str] = field(default_factory=Counter)
-    files: int = 0
-    already_done: int = 0
-    errors: list[str] = field(default_factory=list)
-
-    def add(self, other: "Tally") -> None:
-        self.texts += other.texts
-        self.senses.update(other.senses)
-        self.skipped.update(other.skipped)
-        self.files += other.files
-        self.already_done += other.already_done
-        self.errors += other.errors
-
-    def count(self, records: Iterable[Record]) -> Iterator[Record]:
-        for record in records:
-            self.texts += 1
-            self.senses.update((target["word"], target["sense"]) for target in record.targets)
-            yield record
+ChunkMap = Callable[[Callable, Iterable[list[Record]]], Iterable[Tagged]]
 
 
 @dataclass(frozen=True)
@@ -61,59 +33,53 @@ class FileJob:
     model: ModelSpec
     options: Options
     source: Path
-    output: Path | None  # None: standard output.
+    output: Path
+    cited_as: str | None = None
     stamp: Path | None = None  # Where to note that the job is done, so that a rerun skips it.
 
     def run(self, map_chunks: ChunkMap = map) -> Tally:
         """A fault of the file is returned rather than raised, so that other files can finish."""
         try:
             inputs = self._describe_inputs() if self.stamp else None
-            if done := self._earlier_result(inputs):
-                return done
-            tally = self._tag(map_chunks)
-            self._write_stamp(inputs, tally)
+            if (stamp := self.untouched_stamp()) and stamp["inputs"] == inputs:
+                return Tally.of_earlier_run(stamp["tally"])
+            with rare_collection():
+                tally = self._tag(map_chunks)
+            if self.stamp:
+                stamp = {"inputs": inputs, "output": digest(self.output), "tally": tally.to_json()}
+                with replacing(self.stamp) as draft:
+                    draft.write_text(json.dumps(stamp))
             return tally
         except BrokenPipeError:
             raise
         except (WsdError, OSError) as error:
-            is_placed = str(self.source) in str(error)
+            is_placed = str(self.source) in str(error) or self.source == STANDARD_STREAM
             return Tally(errors=[str(error) if is_placed else f"{self.source}: {error}"])
 
-    def _tag(self, map_chunks: ChunkMap) -> Tally:
-        tally = Tally(files=1)
-        job = Job(self.options, tally.skipped, streaming=True)
-        records = track(read_files([self.source], job), f"Tagging {self.source.name}")
-        tagged = map_chunks(partial(tag_chunk, self.model), chunks(records))
-        results = tally.count(record for chunk in tagged for record in chunk)
-        if self.output:
-            write_file(self.output, results, job, [*GUESS_KEYS, "id"])
-        else:
-            write_jsonl(sys.stdout.buffer, results, job)
-            sys.stdout.flush()
-        return tally
-
-    def _describe_inputs(self) -> str:
-        model = self.model.digest, self.model.threshold, version("spacy-wsd")
-        return sha256(repr((model, asdict(self.options), digest(self.source))).encode()).hexdigest()
-
-    def _earlier_result(self, inputs: str | None) -> Tally | None:
-        if not (self.stamp and self.output and self.stamp.is_file() and self.output.is_file()):
+    def untouched_stamp(self) -> dict | None:
+        """That of an earlier run, if its output is still as it was written."""
+        if not (self.stamp and self.stamp.is_file() and self.output.is_file()):
             return None
         try:
             stamp = json.loads(self.stamp.read_bytes())
-            if (stamp["inputs"], stamp["output"]) != (inputs, digest(self.output)):
-                return None
-            senses = Counter({(word, sense): count for word, sense, count in stamp["senses"]})
-            return Tally(stamp["texts"], senses, Counter(stamp["skipped"]), files=1, already_done=1)
+            return stamp if stamp["output"] == digest(self.output) else None
         except (ValueError, KeyError, TypeError):
             return None
 
-    def _write_stamp(self, inputs: str | None, tally: Tally) -> None:
-        if self.stamp and self.output:
-            senses = [[*pair, count] for pair, count in tally.senses.items()]
-            stamp = {"inputs": inputs, "output": digest(self.output), "texts": tally.texts}
-            with replacing(self.stamp) as draft:
-                draft.write_text(json.dumps(stamp | {"senses": senses, "skipped": tally.skipped}))
+    def _tag(self, map_chunks: ChunkMap) -> Tally:
+        job = Job(self.options, streaming=True, is_word=self._is_word, cited_as=self.cited_as)
+        tally = Tally(skipped=job.skipped, notes=job.notes, files=1)
+        records = track(read_files([self.source], job), f"Tagging {self.source.name}")
+        results = tally.count(map_chunks(self.model.tag, chunks(records)))
+        write_file(self.output, results, job, [*GUESS_KEYS, "id"])
+        return tally
+
+    def _is_word(self, spelling: str) -> bool:
+        return self.model.tagger().lexicon.has(spelling)
+
+    def _describe_inputs(self) -> str:
+        inputs = self.model[1:], __version__, asdict(self.options), digest(self.source)
+        return sha256(repr((inputs, self.cited_as)).encode()).hexdigest()
 
 
 def tag_files(
@@ -122,79 +88,99 @@ def tag_files(
     output: str | Path | None = None,
     *,
     threshold: float | None = None,
+    find: str = "auto",
+    lines: str = "auto",
+    commentary: bool = False,
     n_process: int = 1,
     scheduler: str | None = None,
     to: str = "jsonl",
-    **options: Any,
+    gpu: bool = False,
+    force: bool = False,
+    format: str | None = None,
+    encoding: str | None = None,
+    key: str | Path | None = None,
+    text_column: str | None = None,
+    sense_column: str | None = None,
+    word_column: str | None = None,
+    sheet: str | None = None,
+    sense_key: str = "Sense",
 ) -> Tally:
     """Tag a file, or each file below a folder. Faults of single files are in the result's `errors`.
 
-    A folder's outputs go into the folder `output`, named as their inputs plus the extension `to`.
+    model: A model's folder, or the name of its package.
+    source: A file, a folder, or "-" for standard input.
+    output: A file, a folder for a folder's outputs, or None for standard output.
+    threshold, find, gpu: As for `tag`.
+    lines: "auto" joins lines that were wrapped, "keep" never does, and "join" always does.
+    commentary: Also tag an edition's commentary, in rows of its own.
+    n_process: How many processes; -1 for every core.
+    scheduler: The address of a Dask scheduler.
+    to: The extension of a folder's outputs.
+    force: Replace an output even if something of the user's would be lost.
+    format, encoding, key, text_column, sense_column, word_column, sheet, sense_key: How to read
+        the files, where the defaults do not fit.
     """
-    check_threshold(threshold)
-    n_process = (os.cpu_count() or 1) if n_process == -1 else n_process
-    if n_process < 1:
-        raise WsdError("--n-process must be at least 1, or -1 for every core.")
-    source, folder, settings = Path(source), model_folder(model).resolve(), Options(**options)
-    if not output and (scheduler or source.is_dir()):
+    columns = text_column, sense_column, word_column
+    options = Options(format, encoding, key, *columns, sheet, sense_key, lines, commentary)
+    spec, n_process = ModelSpec.of(model, threshold, find, gpu), count_processes(n_process)
+    source, output, total = Path(source), Path(output or STANDARD_STREAM), Tally()
+    if output == STANDARD_STREAM and (scheduler or source.is_dir()):
         raise WsdError("A folder or a cluster needs an output to write to. Give -o.")
-    refuse_to_overwrite(output, [source, settings.key])
-    destination = Path(output) if output else None
-    if scheduler and destination:  # Workers have working directories of their own.
-        source, destination = source.resolve(), destination.resolve()
-        settings = replace(settings, key=settings.key and Path(settings.key).resolve())
-    spec = ModelSpec(folder, digest(folder), threshold)
-    if source.is_dir() and destination:
-        jobs = _folder_jobs(spec, settings, source, destination, to.lstrip("."))
-    else:
-        jobs = [FileJob(spec, settings, source, destination)]
-    for job in jobs[:1]:
-        if job.output:
-            check_output(job.output)
-
-    total = Tally()
-    results = _on_cluster(jobs, scheduler) if scheduler else _on_this_machine(jobs, n_process)
-    for tally in track(results, "Files", len(jobs)) if len(jobs) > 1 else results:
-        total.add(tally)
+    if scheduler and source == STANDARD_STREAM:
+        raise WsdError("A cluster cannot read standard input. Give a file or folder.")
+    is_folder = source.is_dir()
+    jobs = [FileJob(spec, options, source, output)]
+    if is_folder:
+        jobs = _folder_jobs(jobs[0], to.lstrip("."), Job(options, total.skipped, streaming=True))
+    check_output(jobs[0].output)
+    with locked(output) if is_folder else nullcontext():
+        for job in (job for job in jobs if not job.untouched_stamp()):
+            check_replaceable(
+                job.output, "tagged", inputs=[job.source, key], force=force, options=options
+            )
+        results = _on_cluster(jobs, scheduler) if scheduler else _on_this_machine(jobs, n_process)
+        for tally in track(results, "Files", len(jobs)) if len(jobs) > 1 else results:
+            total.add(tally)
+        if is_folder:
+            remove_drafts(output)
+    if not is_folder and output != STANDARD_STREAM:
+        remove_drafts(output.parent, output.name)
     total.errors.sort()
-    if destination and source.is_dir():
-        remove_drafts(destination)
-    elif destination:
-        remove_drafts(destination.parent, destination.name)
+    total.notes = sorted(set(total.notes))
     return total
 
 
-def files_below(folder: Path, but_not: Path | None = None) -> list[Path]:
-    """Without hidden files, and without the lock files of an open spreadsheet."""
-    return [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.is_file()
-        and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
-        and not (but_not and path.resolve().is_relative_to(but_not))
-    ]
-
-
-def _folder_jobs(
-    spec: ModelSpec, options: Options, source: Path, output: Path, to: str
-) -> list[FileJob]:
+def _folder_jobs(whole: FileJob, to: str, reading: Job) -> list[FileJob]:
+    source, output = whole.source, whole.output
     if not output.is_dir() and (output.exists() or extension(output) in OUTPUTS):
         raise WsdError(f"{output}: the input is a folder, so the output must be one too. See --to.")
     if source.resolve().is_relative_to(output.resolve()):
         raise WsdError(f"{output}: holds the input folder. Write to a folder of its own.")
-    names = [path.relative_to(source) for path in files_below(source, output.resolve())]
+    names = [path.relative_to(source) for path in files_below(source, reading, output.resolve())]
     if not names:
         raise WsdError(f"{source}: has no files to tag.")
     return [
-        FileJob(
-            spec,
-            options,
-            source / name,
-            output / f"{name}.{to}",
-            output / STAMP_FOLDER / f"{name}.{to}",
+        replace(
+            whole,
+            source=source / name,
+            output=output / f"{name}.{to}",
+            cited_as=name.as_posix(),
+            stamp=output / STAMP_FOLDER / f"{name}.{to}",
         )
         for name in names
     ]
+
+
+def _absolute(job: FileJob) -> FileJob:
+    """Workers have working directories of their own."""
+    return replace(
+        job,
+        options=replace(job.options, key=job.options.key and Path(job.options.key).absolute()),
+        source=job.source.absolute(),
+        output=job.output.absolute(),
+        cited_as=job.cited_as or job.source.as_posix(),
+        stamp=job.stamp and job.stamp.absolute(),
+    )
 
 
 def _on_this_machine(jobs: Sequence[FileJob], n_process: int) -> Iterator[Tally]:
@@ -226,7 +212,7 @@ def _on_cluster(jobs: Sequence[FileJob], address: str) -> Iterator[Tally]:
         except (OSError, ValueError) as error:
             raise WsdError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
         # Dask runs the job of a lost worker again, which is safe as each output is atomic.
-        futures = {client.submit(FileJob.run, job, pure=False): job for job in jobs}
+        futures = {client.submit(FileJob.run, _absolute(job), pure=False): job for job in jobs}
         for future in distributed.as_completed(futures, loop=client.loop):
             try:
                 yield future.result()

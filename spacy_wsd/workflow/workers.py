@@ -14,19 +14,37 @@ from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from threadpoolctl import threadpool_limits
-
-from ..util.errors import WsdError
+from ..features.hub_encoder import use_gpu
 from ..formats.records import Record
-from .tagging import Tagger
+from ..model.member import check_threshold
+from ..text.finder import check_find_mode
+from ..util.errors import WsdError
+from .models import Model, model_folder
+from .tagger import Tagged, Tagger
 
-_lock = threading.Lock()  # A Dask worker may have several threads, and a pipeline takes one.
+_loading = threading.Lock()  # A Dask worker may have several threads.
 
 
 class ModelSpec(NamedTuple):
     folder: Path
     digest: str  # A worker that outlives a retrained model must not use the old one.
     threshold: float | None
+    find: str
+    gpu: bool
+
+    @classmethod
+    def of(cls, model: Model, threshold: float | None, find: str, gpu: bool) -> "ModelSpec":
+        check_threshold(threshold)
+        check_find_mode(find)
+        folder = model_folder(model).resolve()
+        return cls(folder, digest(folder), threshold, find, gpu)
+
+    def tagger(self) -> Tagger:
+        with _loading:
+            return _tagger(self)
+
+    def tag(self, records: list[Record]) -> Tagged:
+        return self.tagger().tag(records)
 
 
 def digest(path: Path) -> str:
@@ -43,12 +61,16 @@ def digest(path: Path) -> str:
 
 @lru_cache(maxsize=1)
 def _tagger(spec: ModelSpec) -> Tagger:
-    return Tagger(spec.folder, spec.threshold)
+    if spec.gpu:
+        use_gpu()
+    return Tagger(spec.folder, spec.threshold, spec.find)
 
 
-def tag_chunk(spec: ModelSpec, records: list[Record]) -> list[Record]:
-    with _lock:
-        return _tagger(spec).tag(records)
+def count_processes(n_process: int) -> int:
+    n_process = (os.cpu_count() or 1) if n_process == -1 else n_process
+    if n_process < 1:
+        raise WsdError("--n-process must be at least 1, or -1 for every core.")
+    return n_process
 
 
 @contextmanager
@@ -69,6 +91,8 @@ def process_pool(size: int) -> Iterator[ProcessPoolExecutor]:
 
 
 def _start_worker() -> None:
+    from threadpoolctl import threadpool_limits
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.environ["OMP_NUM_THREADS"] = "1"  # For torch, which is not loaded yet.
     threadpool_limits(1)

@@ -45,15 +45,15 @@ def _principal_axes(rows: np.ndarray) -> np.ndarray:
 def refit_output(student: Student, batches: Iterable[Batch]) -> None:
     """Turn a trained student's output to the axes of new lessons, by least squares."""
     student.eval()
-    output, student.output = student.output, torch.nn.Identity()
+    student.output = torch.nn.Identity()
     with torch.no_grad():
         pairs = [(student(torch.from_numpy(b.codes)), b.vectors) for b in islice(batches, 50)]
         states = functional.pad(torch.cat([own.flatten(0, 1) for own, _ in pairs]), (0, 1), value=1)
         vectors = torch.cat([torch.from_numpy(own).flatten(0, 1) for _, own in pairs])
         gram = states.T @ states + torch.eye(states.shape[1])
         solution = torch.linalg.solve(gram, states.T @ (vectors / vectors.std())).T
-        output.weight.data, output.bias.data = solution[:, :-1].clone(), solution[:, -1].clone()
-    student.output = output
+        student.output = torch.nn.Linear(states.shape[1] - 1, len(solution))
+        student.output.load_state_dict({"weight": solution[:, :-1], "bias": solution[:, -1]})
 
 
 def learn(

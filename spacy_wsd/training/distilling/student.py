@@ -26,7 +26,7 @@ class Shape:
 
 
 class Block(nn.Module):
-    """A depthwise convolution, attention with a bias for each distance, and a feed-forward layer."""
+    """A depthwise convolution, attention with a bias for each distance, and a dense layer."""
 
     def __init__(self, width: int, n_heads: int) -> None:
         super().__init__()
@@ -62,7 +62,9 @@ class Student(nn.Module):
         self.bigrams = nn.Embedding(shape.n_bigrams, shape.bigram_width, sparse=True)
         nn.init.zeros_(self.bigrams.weight)
         self.embed = nn.Linear(shape.character_width + 2 * shape.bigram_width, shape.width)
-        self.blocks = nn.ModuleList(Block(shape.width, shape.n_heads) for _ in range(shape.n_blocks))
+        self.blocks = nn.ModuleList(
+            Block(shape.width, shape.n_heads) for _ in range(shape.n_blocks)
+        )
         self.norm = nn.LayerNorm(shape.width)
         self.output = nn.Linear(shape.width, shape.output_width)
 

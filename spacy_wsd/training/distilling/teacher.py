@@ -32,7 +32,7 @@ class Projection(NamedTuple):
 
 def teach(teacher: Teacher, shards: Sequence[Path]) -> Projection:
     """Shards that have their vectors already are skipped."""
-    projection = _projection(teacher, shards[0].with_name("0000.txt"))
+    projection = _projection(teacher, shards[0])
     for shard in track(shards, "Reading with the teacher"):
         if not vectors_file(shard).is_file():
             passages = read_passages(shard)

@@ -1,1 +1,0 @@
-"""A file per classifier, all with the interface of `base.Classifier`."""

@@ -1,0 +1,16 @@
+from collections.abc import Sequence
+from typing import NamedTuple
+
+UNFAMILIAR = 0.05
+"""A use with less familiarity than this is unlike the word's labelled uses."""
+
+
+class Answer(NamedTuple):
+    """What is said of a target. With only its first three fields, it is still a question."""
+
+    start: int
+    end: int
+    word: str
+    sense: str | None = None  # None: no answer.
+    probs: Sequence[float] | None = None  # In the order of the word's entry. None: not scored.
+    familiarity: float | None = None

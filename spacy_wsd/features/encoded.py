@@ -1,0 +1,163 @@
+"""Features from a frozen encoder: the target, its two neighbours, and the whole passage."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from hashlib import blake2b
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ..text.contexts import Contexts
+from ..text.fold import FoldedText, Folding
+from ..util.errors import WsdError
+from . import vector_cache
+from .base import Features
+from .encoder import Encoded, Encoder
+from .hub_encoder import FILES, HubEncoder
+from .small_encoder import BUILTIN, NETWORK_FILE, SmallEncoder, network_path
+
+MAX_WINDOW = 128
+N_PARTS = 4  # The target's vector comes first, and the passage's last.
+
+_GLOSS_CHARACTERS = 40
+
+
+class Use(NamedTuple):
+    """A target in the passage that the encoder reads for it."""
+
+    passage: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class EncoderFeatures(Features):
+    name: str = BUILTIN
+    layers: int | None = None  # None: all of them.
+    precision: str = "auto"
+    script: str = "auto"  # The one that a Hugging Face encoder was trained on.
+    window: int = 10  # The encoder sees at least this many characters on each side.
+    cell: int = 1  # Targets in one run of this many characters share a passage.
+    whole_sentence: int = 0  # A sentence up to this long is one passage.
+    neighbour_weight: float = 0.35
+    passage_weight: float = 1.5
+    # Filled at first use, and shared by copies.
+    _encoder: list[Encoder] = field(default_factory=list, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.precision not in ("auto", "float32", "bfloat16"):
+            raise WsdError('`precision` must be "auto", "float32" or "bfloat16".')
+        if self.script not in ("auto", "simplified", "traditional"):
+            raise WsdError('`script` must be "auto", "simplified" or "traditional".')
+        if not 1 <= self.window <= MAX_WINDOW or (self.layers is not None and self.layers < 1):
+            raise WsdError(f"`window` must be from 1 to {MAX_WINDOW}, and `layers` at least 1.")
+
+    @classmethod
+    def of(
+        cls, name: str, layers: int | None, window: int | None, precision: str, script: str
+    ) -> Self:
+        """With the passages and weights that suit this kind of encoder."""
+        features = cls(name, layers, precision, script)
+        if not features.is_small:
+            features = replace(features, window=16, cell=32, whole_sentence=64)
+            features = replace(features, neighbour_weight=0.25, passage_weight=0.5)
+        return features if window is None else replace(features, window=window)
+
+    @property
+    def is_small(self) -> bool:
+        if self._encoder:
+            return isinstance(self.encoder, SmallEncoder)
+        return self.name == BUILTIN or network_path(self.name).is_file()
+
+    @property
+    def encoder(self) -> Encoder:
+        if not self._encoder:
+            self._encoder.append(
+                SmallEncoder(network_path(self.name).read_bytes())
+                if self.is_small
+                else HubEncoder.fetch(self.name, self.layers, self.precision, self.script)
+            )
+        return self._encoder[0]
+
+    def to_files(self) -> dict[str, bytes]:
+        return self.encoder.to_files()
+
+    def with_files(self, files: Mapping[str, bytes]) -> Self:
+        if NETWORK_FILE in files:
+            return replace(self, _encoder=[SmallEncoder(files[NETWORK_FILE])])
+        return replace(self, _encoder=[HubEncoder({n: files[n] for n in FILES}, self.precision)])
+
+    def __call__(self, contexts: Contexts) -> np.ndarray:
+        return self._encode(self._uses(contexts))
+
+    def for_training(self, contexts: Contexts) -> np.ndarray:
+        return self._recall_or_encode(self._uses(contexts))
+
+    def of_glosses(self, words: Sequence[str], glosses: Sequence[str], fold: Folding) -> np.ndarray:
+        """The features of each word where it stands before its gloss."""
+        heads = FoldedText(words, fold).each()
+        uses = [
+            Use(f"{word}：{gloss[:_GLOSS_CHARACTERS]}", 0, len(word))
+            for word, gloss in zip(heads, FoldedText(glosses, fold).each(), strict=True)
+        ]
+        return self._recall_or_encode(uses)
+
+    def _uses(self, contexts: Contexts) -> list[Use]:
+        """Passages lie on a grid, so nearby targets share one, whichever of them are asked for."""
+        starts, ends, firsts, lasts = (
+            contexts.starts,
+            contexts.ends,
+            contexts.firsts,
+            contexts.lasts,
+        )
+        cell_starts = starts - (starts - firsts) % self.cell
+        cell_ends = np.maximum(cell_starts + self.cell, ends)
+        reach = np.where(lasts - firsts <= self.whole_sentence, self.whole_sentence, self.window)
+        firsts, lasts = (
+            np.maximum(cell_starts - reach, firsts),
+            np.minimum(cell_ends + reach, lasts),
+        )
+        columns = (column.tolist() for column in (firsts, lasts, starts - firsts, ends - firsts))
+        text = contexts.text.text
+        return [Use(text[a:b], start, end) for a, b, start, end in zip(*columns, strict=True)]
+
+    def _encode(self, uses: Sequence[Use]) -> np.ndarray:
+        rows_by_passage: dict[str, list[int]] = {}
+        for row, use in enumerate(uses):
+            rows_by_passage.setdefault(use.passage, []).append(row)
+        groups, features = list(rows_by_passage.values()), np.zeros((0, N_PARTS, 0), np.float32)
+        for encoded in self.encoder.encode(list(rows_by_passage)):
+            if not len(features):
+                features = np.empty((len(uses), N_PARTS, encoded.vectors.shape[1]), np.float32)
+            features[groups[encoded.number], -1] = encoded.vectors.sum(0) / len(encoded.vectors)
+            for row in groups[encoded.number]:
+                _pool(encoded, uses[row], features[row])
+        features[:, 1:-1] *= self.neighbour_weight
+        features[:, -1] *= self.passage_weight
+        return features.reshape(len(uses), N_PARTS * features.shape[2]).astype(np.float16)
+
+    def _recall_or_encode(self, uses: Sequence[Use]) -> np.ndarray:
+        name = self.encoder.cache_name()
+        if name is None:
+            return self._encode(uses)
+        name += repr((self.neighbour_weight, self.passage_weight)).encode()
+        keys = [blake2b(name + repr(tuple(use)).encode(), digest_size=16).digest() for use in uses]
+        known = vector_cache.recall(keys)
+        if missing := {key: use for key, use in zip(keys, uses, strict=True) if key not in known}:
+            rows = map(np.ndarray.tobytes, self._encode(list(missing.values())))
+            new = dict(zip(missing, rows, strict=True))
+            vector_cache.remember(new)
+            known |= new
+        return np.frombuffer(b"".join(known[key] for key in keys), np.float16).reshape(
+            len(keys), -1
+        )
+
+
+def _pool(encoded: Encoded, use: Use, parts: np.ndarray) -> None:
+    """By character offsets, since a token may be several characters or an unknown one."""
+    _, ranges, vectors = encoded
+    inside = ((ranges[:, 1] > use.start) & (ranges[:, 0] < use.end)).nonzero()[0].tolist()
+    # The tokenizer may have dropped the target's characters.
+    first, last = (inside[0], inside[-1]) if inside else (0, len(vectors) - 1)
+    parts[0] = vectors[first : last + 1].sum(0) / (last + 1 - first)
+    parts[1], parts[2] = vectors[max(first - 1, 0)], vectors[min(last + 1, len(vectors) - 1)]

@@ -1,0 +1,265 @@
+"""A frozen Hugging Face encoder. torch and transformers are imported when it is first used."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from hashlib import sha256
+from importlib.util import find_spec
+from pathlib import Path
+from threading import Lock
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..util.errors import WsdError
+from .encoder import Encoded, equal_length_batches
+
+DEFAULT_TEACHER = "google-bert/bert-base-chinese"
+INSTALL = 'In a clone of spacy_wsd, run: pip install ".[transformer]"'
+FILES = ("encoder.json", "encoder.safetensors", "tokenizer.json")
+
+_TOKENS_PER_BATCH = 1024
+_TOP_LAYERS = 3  # A token's vector is the mean of this many layers.
+_COMMON = "的一是不了人我在有他中大上之子也以其而于者为说学国这们来时会对发经长门见"
+_LEAST_KNOWN = 0.5
+_SCRIPT_KEY = "spacy_wsd_traditional"
+# Their vocabularies have both scripts, so only the name tells.
+_TRADITIONAL_FAMILIES = re.compile(r"siku|ckiplab|guji\w*_fan", re.IGNORECASE)
+_loading = Lock()
+
+
+def has_torch() -> bool:
+    return bool(find_spec("torch") and find_spec("transformers"))
+
+
+def require_torch(purpose: str) -> None:
+    if not has_torch():
+        raise WsdError(f"{purpose} needs torch and transformers. {INSTALL}")
+
+
+def use_gpu() -> None:
+    """For the rest of this process, as `spacy.require_gpu()` does, but without CuPy."""
+    require_torch("--gpu")
+    import torch
+
+    if torch.cuda.is_available():
+        HubEncoder.device = "cuda"
+    elif torch.backends.mps.is_available():
+        HubEncoder.device = "mps"
+    else:
+        raise WsdError("--gpu was given, but torch finds no GPU. Leave the option out.")
+
+
+def chosen_device() -> Any:
+    import torch
+    from thinc.api import get_torch_default_device
+
+    return torch.device(HubEncoder.device or get_torch_default_device())
+
+
+def has_native_bfloat16(device: Any) -> bool:
+    """Without these instructions bfloat16 is emulated, and far slower than float32."""
+    import torch
+
+    check = getattr(torch.cpu, "_is_avx512_bf16_supported", None)
+    return device.type == "cpu" and bool(check and check())
+
+
+class _Loaded(NamedTuple):
+    network: Any
+    tokenizer: Any
+
+
+class HubEncoder:
+    device: str | None = None
+
+    def __init__(self, parts: Mapping[str, bytes] | _Loaded, precision: str) -> None:
+        self._parts, self.precision = parts, precision
+        self._digest: bytes | None = None
+
+    def __reduce__(self) -> tuple:
+        """Once it has run, the network holds hooks that cannot be pickled."""
+        return HubEncoder, (self.to_files(), self.precision)
+
+    @classmethod
+    def fetch(
+        cls, name: str, layers: int | None = None, precision: str = "auto", script: str = "auto"
+    ) -> "HubEncoder":
+        """From the hub or a folder: safetensors only, and never the repository's own code."""
+        require_torch(f"The encoder {name!r}")
+        try:
+            encoder = cls(_fetch(name, layers, _storage(precision), script), precision)
+            # Whatever cannot be saved, loaded or run is refused before any work is done.
+            encoder = cls(encoder.to_files(), precision)
+            vectors = next(encoder.encode([_COMMON])).vectors
+            if not np.isfinite(vectors).all():
+                raise ValueError("its vectors are not numbers")
+        except Exception as error:  # transformers and tokenizers raise every kind.
+            source = "folder" if Path(name).is_dir() else "hub id"
+            cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
+            raise WsdError(
+                f"Cannot use the encoder from the {source} {name!r}: {cause.rstrip('.')}. Give a "
+                "Chinese BERT-like model with safetensors weights and no code of its own."
+            ) from None
+        return encoder
+
+    def to_files(self) -> dict[str, bytes]:
+        if not isinstance(self._parts, _Loaded):
+            return dict(self._parts)
+        import safetensors.torch
+
+        (network, tokenizer), storage = self._parts, _storage(self.precision)
+        weights = network.state_dict()
+        weights = {
+            key: value.to("cpu", storage if value.is_floating_point() else None, copy=True)
+            for key, value in weights.items()
+        }
+        config = {**network.config.to_dict(), "_name_or_path": ""}
+        settings = json.dumps(config, sort_keys=True, default=str).encode()
+        contents = settings, safetensors.torch.save(weights), tokenizer.to_str().encode()
+        return dict(zip(FILES, contents, strict=True))
+
+    def cache_name(self) -> bytes:
+        if self._digest is None:
+            self._digest = b"".join(sha256(data).digest() for data in self.to_files().values())
+        return self._digest + f"{chosen_device().type} {self._dtype()}".encode()
+
+    def encode(self, passages: Sequence[str]) -> Iterator[Encoded]:
+        network, tokenizer = self._loaded()
+        import torch
+
+        network.to(chosen_device(), self._dtype())
+        if getattr(network.config, _SCRIPT_KEY, False):
+            passages = list(map(_traditional, passages))
+        encodings = [tokenizer.encode(passage) for passage in passages]
+        for batch in equal_length_batches(encodings, _TOKENS_PER_BATCH):
+            ids = torch.tensor([encodings[number].ids for number in batch], device=network.device)
+            with torch.inference_mode():
+                layers = network(input_ids=ids, output_hidden_states=True).hidden_states
+                vectors = torch.stack(layers[-_TOP_LAYERS:]).float().mean(0).cpu().numpy()
+            for number, rows in zip(batch, vectors, strict=True):
+                yield Encoded(number, np.array(encodings[number].offsets), rows)
+
+    def embeddings(self, characters: str) -> np.ndarray:
+        """What the network starts from, for each character."""
+        network, tokenizer = self._loaded()
+        ids = [(tokenizer.encode(c, add_special_tokens=False).ids or [0])[-1] for c in characters]
+        return network.get_input_embeddings().weight[ids].float().cpu().numpy()
+
+    def _dtype(self) -> Any:
+        import torch
+
+        if self.precision == "auto":
+            return torch.bfloat16 if has_native_bfloat16(chosen_device()) else torch.float32
+        return getattr(torch, self.precision)
+
+    def _loaded(self) -> _Loaded:
+        with _loading:
+            if not isinstance(self._parts, _Loaded):
+                self._parts = _from_files(self._parts)
+            return self._parts
+
+
+def _storage(precision: str) -> Any:
+    """Weights are rounded once, so that a saved model answers as the trained one did."""
+    import torch
+
+    return torch.float32 if precision == "float32" else torch.bfloat16
+
+
+def _from_files(files: Mapping[str, bytes]) -> _Loaded:
+    require_torch("This model")
+    import safetensors.torch
+    import tokenizers
+    import transformers
+
+    settings, weights, tokens = (files[name] for name in FILES)
+    config = transformers.AutoConfig.for_model(**json.loads(settings))
+    transformers.logging.disable_progress_bar()
+    network = transformers.MODEL_MAPPING[type(config)].from_pretrained(
+        None, config=config, state_dict=safetensors.torch.load(weights)
+    )
+    tokenizer = tokenizers.Tokenizer.from_str(tokens.decode())
+    tokenizer.no_padding()
+    # RoBERTa keeps two positions for itself.
+    tokenizer.enable_truncation(getattr(config, "max_position_embeddings", 514) - 2)
+    return _Loaded(network.eval().requires_grad_(False), tokenizer)
+
+
+def _fetch(name: str, layers: int | None, storage: Any, script: str) -> _Loaded:
+    import transformers
+
+    transformers.logging.set_verbosity_error()  # It reports each layer that is cut off.
+    transformers.logging.disable_progress_bar()
+    config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+    if getattr(config, "is_encoder_decoder", False):
+        raise ValueError(f"{config.model_type} has a decoder too")
+    if layers and layers < config.num_hidden_layers:
+        config.num_hidden_layers = layers
+        if getattr(config, "layer_types", None):
+            config.layer_types = config.layer_types[:layers]
+    # Or transformers would fetch a stranger's conversion of the weights.
+    if not any(_has_file(name, f"model.safetensors{end}") for end in ("", ".index.json")):
+        raise ValueError("it has no safetensors weights")
+    network, report = transformers.AutoModel.from_pretrained(
+        name, config=config, trust_remote_code=False, use_safetensors=True, output_loading_info=True
+    )
+    if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+        raise ValueError(f"its weights lack {missing[0]}, which would be random")
+    for parameter in (network.get_parameter(key) for key in report["missing_keys"]):
+        parameter.data.zero_()  # The unused pooler, which must not differ between runs.
+    tokenizer = _fetch_tokenizer(name)
+    is_traditional = (
+        _is_traditional(name, tokenizer) if script == "auto" else script == "traditional"
+    )
+    setattr(network.config, _SCRIPT_KEY, is_traditional)
+    return _Loaded(network.to(storage), tokenizer)
+
+
+def _has_file(name: str, file: str) -> bool:
+    from transformers.utils import cached_file
+
+    try:
+        return bool(cached_file(name, file))
+    except OSError:
+        return False
+
+
+def _fetch_tokenizer(name: str) -> Any:
+    """Chinese models often have BERT's vocabulary under another architecture's name."""
+    import transformers
+
+    for kind in transformers.AutoTokenizer, transformers.BertTokenizer:
+        try:
+            tokenizer = kind.from_pretrained(name, trust_remote_code=False).backend_tokenizer
+            tokenizer.to_str()
+        except Exception:  # As for RoFormer's, which cannot be saved.
+            continue
+        if max(_known(tokenizer, text) for text in (_COMMON, _traditional(_COMMON))) > _LEAST_KNOWN:
+            return tokenizer
+    raise ValueError("its tokenizer is missing, or does not know Chinese characters")
+
+
+def _known(tokenizer: Any, characters: str) -> float:
+    """Unknown characters all get the same ids."""
+    spelt = {tuple(tokenizer.encode(char, add_special_tokens=False).ids) for char in characters}
+    return len(spelt) / len(characters)
+
+
+def _is_traditional(name: str, tokenizer: Any) -> bool:
+    if _TRADITIONAL_FAMILIES.search(name):
+        return True
+    return _known(tokenizer, _traditional(_COMMON)) > _known(tokenizer, _COMMON)
+
+
+def _traditional(passage: str) -> str:
+    converted = _converter().convert(passage)
+    return converted if len(converted) == len(passage) else passage
+
+
+@cache
+def _converter() -> Any:
+    from opencc import OpenCC
+
+    return OpenCC("s2t")

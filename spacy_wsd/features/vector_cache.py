@@ -1,0 +1,66 @@
+"""Vectors on disk under digests, so that training again does not encode again. It has no text."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+FOLDER_VARIABLE = "SPACY_WSD_CACHE"
+MAX_BYTES = 2**31
+
+_TABLES = """
+CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB);
+CREATE TABLE IF NOT EXISTS uses (key BLOB PRIMARY KEY, time REAL) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS by_time ON uses (time);
+"""
+_OLDEST = "SELECT key FROM uses ORDER BY time LIMIT (SELECT count(*) / 10 + 1 FROM uses)"
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get(FOLDER_VARIABLE) or user_cache_path("spacy_wsd"))
+
+
+def recall(keys: Sequence[bytes]) -> dict[bytes, bytes]:
+    found: dict[bytes, bytes] = {}
+    with (
+        suppress(sqlite3.Error, OSError),
+        _opened() as store,
+    ):  # A cache is never worth failing for.
+        for key in keys:
+            found.update(store.execute("SELECT key, vector FROM vectors WHERE key = ?", [key]))
+        _note_use(store, list(found))
+    return found
+
+
+def remember(vectors: Mapping[bytes, bytes]) -> None:
+    """Past the size limit, those that were not used for longest go."""
+    with suppress(sqlite3.Error, OSError), _opened() as store:
+        store.executemany("REPLACE INTO vectors VALUES (?, ?)", vectors.items())
+        _note_use(store, list(vectors))
+        while _bytes_used(store) > MAX_BYTES:
+            store.execute(f"DELETE FROM vectors WHERE key IN ({_OLDEST})")
+            if not store.execute(f"DELETE FROM uses WHERE key IN ({_OLDEST})").rowcount:
+                break
+
+
+def _note_use(store: sqlite3.Connection, keys: Sequence[bytes]) -> None:
+    now = time.time()
+    store.executemany("REPLACE INTO uses VALUES (?, ?)", ((key, now) for key in keys))
+
+
+def _bytes_used(store: sqlite3.Connection) -> int:
+    names = "page_count", "freelist_count", "page_size"
+    pages, free, size = (store.execute(f"PRAGMA {name}").fetchone()[0] for name in names)
+    return (pages - free) * size
+
+
+@contextmanager
+def _opened() -> Iterator[sqlite3.Connection]:
+    cache_folder().mkdir(0o700, parents=True, exist_ok=True)
+    with closing(sqlite3.connect(cache_folder() / "vectors.sqlite", timeout=30)) as store, store:
+        store.executescript(_TABLES)
+        yield store

@@ -1,0 +1,99 @@
+"""The head for dense features, and the architectures that read word vectors or an encoder."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..features.base import Features
+from ..features.encoded import EncoderFeatures
+from ..features.hub_encoder import DEFAULT_TEACHER
+from ..features.small_encoder import BUILTIN
+from ..features.vectors import WordVectors, unit
+from ..util.errors import WsdError
+from .base import Head, Params, Task
+from .classifier import Classifier, Recipe
+from .gloss import gloss_classifier
+from .least_squares import solve_ridge
+from .naive_bayes import NaiveBayes, naive_bayes
+
+_ENOUGH_EXAMPLES = 10  # Beyond this, a sense's size is left to speak as its prior.
+
+
+@dataclass(frozen=True)
+class Ridge(Head):
+    """Ridge regression on vectors centred on the word's mean and scaled to length 1.
+
+    With few examples it is close to nearest centroid, and with many to logistic regression.
+    An instance counts as its sense's size to the power -`balance`, which keeps rare senses alive.
+    """
+
+    l2: float | None = None  # None: chosen by cross-validation.
+    balance: float = 0.7
+
+    def __post_init__(self) -> None:
+        if self.l2 is not None and self.l2 <= 0:
+            raise WsdError("`l2` must be above 0, or null to choose it by cross-validation.")
+
+    def options(self) -> list[dict[str, Any]]:
+        return [{"l2": l2} for l2 in (0.3, 1.0, 0.1)] if self.l2 is None else [{}]
+
+    def fit_word(self, task: Task, features: Features) -> Params:
+        centre = task.features.mean(axis=0, dtype=np.float32)
+        gold = task.gold * np.clip(task.counts(), 1, _ENOUGH_EXAMPLES) ** -float(self.balance)
+        gold *= task.gold.sum() / gold.sum()
+        importance = np.maximum(gold.sum(axis=1, keepdims=True), 1e-9)
+        bias, roots = gold.sum(axis=0) / gold.sum(), np.sqrt(importance)
+        inputs = unit(task.features - centre) * roots.astype(np.float32)
+        outputs = (gold / importance - bias) * roots
+        weights = solve_ridge(inputs, outputs, self.l2 or 0.0)
+        return {"centre": centre, "weights": weights, "bias": bias}
+
+    def score(self, params: Params, rows: np.ndarray, shared: Mapping[str, Any]) -> np.ndarray:
+        return unit(rows - params["centre"]).astype(float) @ params["weights"] + params["bias"]
+
+
+def vectors(
+    window: int = WordVectors.window, l2: float | None = None, balance: float = Ridge.balance
+) -> Recipe:
+    return Recipe([Classifier(WordVectors(window), Ridge(True, l2, balance), 6.0)])
+
+
+def transformer(
+    name: str = DEFAULT_TEACHER,
+    layers: int | None = None,
+    window: int | None = None,
+    precision: str = "auto",
+    script: str = "auto",
+    l2: float | None = None,
+    balance: float = Ridge.balance,
+) -> Recipe:
+    features = EncoderFeatures.of(name, layers, window, precision, script)
+    ridge = Classifier(features, Ridge(True, l2, balance), 8.0 if features.is_small else 12.0)
+    return Recipe([ridge], gloss=gloss_classifier(features))
+
+
+def standard(
+    name: str = BUILTIN,
+    layers: int | None = None,
+    window: int | None = None,
+    precision: str = "auto",
+    script: str = "auto",
+    l2: float | None = None,
+    balance: float = Ridge.balance,
+    templates: list[str] | None = None,
+    weights: list[float] | None = None,
+    selection: str | None = None,
+    greedy: dict[str, Any] | None = None,
+    alpha: float = NaiveBayes.alpha,
+    smoothing: str = NaiveBayes.smoothing,
+    prior_weight: float = NaiveBayes.prior_weight,
+    repeats: bool = False,
+) -> Recipe:
+    counted = naive_bayes(
+        templates, weights, selection, greedy, alpha, smoothing, prior_weight, repeats, True
+    )
+    encoded = transformer(name, layers, window, precision, script, l2, balance)
+    classifiers = [replace(counted.classifiers[0], usual_weight=0.2), *encoded.classifiers]
+    return Recipe(classifiers, counted.selection, encoded.gloss)

@@ -1,0 +1,61 @@
+"""A whole pipeline's members and combinations, over plain texts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ..data.target import Target
+from ..text.lexicon import Lexicon
+from .batch import Batch
+from .combination import Combination
+from .member import Answers, Member, check_threshold, missing_member, questions
+
+Step = Member | Combination
+
+
+@dataclass(frozen=True)
+class Disambiguator:
+    steps: Sequence[Step]  # The last one has the last word.
+
+    @property
+    def members(self) -> list[Member]:
+        return [step for step in self.steps if isinstance(step, Member)]
+
+    @property
+    def lexicon(self) -> Lexicon:
+        """That of the first member, which finds the targets."""
+        return self.members[0].model.lexicon
+
+    @property
+    def needs(self) -> frozenset[str]:
+        return frozenset().union(*(member.model.needs for member in self.members))
+
+    def with_threshold(self, threshold: float | None) -> "Disambiguator":
+        check_threshold(threshold)
+        if threshold is None:
+            return self
+        return Disambiguator([*self.steps[:-1], replace(self.steps[-1], threshold=threshold)])
+
+    def __call__(
+        self,
+        batch: Batch,
+        given: Sequence[Sequence[Target] | None],
+        mode: str = "auto",
+        runs_on: bool = False,
+    ) -> dict[str, Answers]:
+        """Each step's answers under its key. Targets are found in texts that are given None."""
+        results: dict[str, Answers] = {}
+
+        def earlier(step: Step, key: str) -> Answers:
+            if key not in results:
+                raise missing_member(step.name, key)
+            return results[key]
+
+        for step in self.steps:
+            if isinstance(step, Combination):
+                results[step.key] = step.answer([earlier(step, key) for key in step.members])
+            elif step.targets_from:
+                results[step.key] = step.answer(batch, earlier(step, step.targets_from))
+            else:
+                asked = questions(step.model.finder, batch, given, mode, runs_on)
+                results[step.key] = step.answer(batch, asked)
+        return results

@@ -1,0 +1,80 @@
+"""How a component is saved: plain data and large files, under a format version and checksums."""
+
+from collections.abc import Callable, Mapping
+from hashlib import file_digest, sha256
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import srsly
+
+from ..features.hub_encoder import FILES
+from ..features.small_encoder import NETWORK_FILE
+from ..util.errors import WsdError
+from ..util.memory import no_collection
+from .migration import from_format_1
+
+FORMAT_VERSION = 2
+
+_HEAD_FILE, _DATA_FILE = "state.msgpack", "data.msgpack"
+SAVED_FILES = frozenset({_HEAD_FILE, _DATA_FILE, NETWORK_FILE, *FILES})
+
+
+class Saved(NamedTuple):
+    """Run-time options, such as keys and thresholds, are left out so that the config decides."""
+
+    data: Mapping[str, Any]
+    files: Mapping[str, bytes]
+
+
+def pack(saved: Saved, base: Mapping[str, str] | None = None) -> dict[str, bytes]:
+    """`base` has the checksums of the base's files that the answers depend on."""
+    files = {_DATA_FILE: srsly.msgpack_dumps(saved.data), **saved.files}
+    checksums = {name: sha256(data).hexdigest() for name, data in files.items()}
+    head = {"format": FORMAT_VERSION, "checksums": checksums, "base": base or {}}
+    return {_HEAD_FILE: srsly.msgpack_dumps(head), **files}
+
+
+def unpack(files: Mapping[str, bytes], place: str, folder: Path | None = None) -> Saved:
+    """`folder` is the pipeline's, if the files were read from one."""
+    try:
+        head = srsly.msgpack_loads(files[_HEAD_FILE])
+        if head["format"] > FORMAT_VERSION:
+            raise WsdError(
+                f"{place} was saved in format {head['format']}, and this release of spacy_wsd "
+                f"reads up to {FORMAT_VERSION}. Upgrade spacy_wsd."
+            )
+        if head["format"] == 1:
+            return Saved(from_format_1(head), files)
+        _verify(place, head["checksums"], lambda name: sha256(files.get(name, b"")).hexdigest())
+        if folder:
+            present = {name: own for name, own in head["base"].items() if (folder / name).exists()}
+            _verify(str(folder), present, lambda name: checksum(folder / name))
+    except WsdError:
+        raise
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise _damaged(place, _HEAD_FILE) from None
+    with no_collection():
+        return Saved(srsly.msgpack_loads(files[_DATA_FILE]), files)
+
+
+def read_folder(path: Path) -> Saved:
+    files = {name: (path / name).read_bytes() for name in SAVED_FILES if (path / name).is_file()}
+    return unpack(files, str(path), path.parent)
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return file_digest(file, sha256).hexdigest()
+
+
+def _verify(place: str, checksums: Mapping[str, str], actual: Callable[[str], str]) -> None:
+    for name, expected in checksums.items():
+        if actual(name) != expected:
+            raise _damaged(place, name)
+
+
+def _damaged(place: str, name: str) -> WsdError:
+    return WsdError(
+        f"{place}: {name} is missing or damaged, so the model's answers cannot be trusted. "
+        "Copy or install the model again, or train it again."
+    )

@@ -1,0 +1,163 @@
+"""All that one `wsd` component has learnt."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..heads.base import Params
+from ..heads.classifier import Recipe
+from ..heads.familiarity import familiarity
+from ..text.contexts import Contexts
+from ..text.finder import Finder
+from ..text.fold import folding_of
+from ..text.lexicon import Lexicon
+from .architectures import ARCHITECTURES
+from .voter import Voter, blend, softmax
+
+_TARGETS_PER_STEP = 4096  # Bounds the feature matrix of a very long text.
+
+
+@dataclass
+class Requirements:
+    """What a model was trained to read beside the text."""
+
+    source: str = "text"  # "text": only the text; "doc": a pipeline's tokens; "gold": a corpus's.
+    tags: list[str] = field(default_factory=list)
+    tags_complete: bool = False  # Whether `tags` is all of a tagger's labels.
+    vectors: str = ""
+
+
+class Digests(NamedTuple):
+    """Sorted hashes of what the model was trained on."""
+
+    instances: np.ndarray
+    sentences: np.ndarray
+    uses: np.ndarray
+
+
+class Prediction(NamedTuple):
+    """For some targets of one word, which are `rows` of their batch."""
+
+    word: str
+    rows: list[int]
+    probs: np.ndarray
+    declined: np.ndarray | None = None
+    familiarity: np.ndarray | None = None
+
+
+@dataclass
+class SenseModel:
+    architecture: str
+    finder: Finder
+    voters: list[Voter]
+    digests: Digests
+    gloss: Voter | None = None  # It reads the last voter's features.
+    label_shares: dict[str, float] = field(default_factory=dict)  # For words that have both.
+    familiar: dict[str, Params] = field(default_factory=dict)
+    requirements: Requirements = field(default_factory=Requirements)
+    steps: list[dict[str, Any]] = field(default_factory=list)  # Of greedy selection.
+
+    @property
+    def lexicon(self) -> Lexicon:
+        return self.finder.lexicon
+
+    @property
+    def recipe(self) -> Recipe:
+        """With the settings that were chosen."""
+        gloss = self.gloss.classifier if self.gloss else None
+        return Recipe([voter.classifier for voter in self.voters], gloss=gloss)
+
+    @cached_property
+    def needs(self) -> frozenset[str]:
+        """What it reads from a base pipeline."""
+        needs = self.recipe.needs
+        return needs & {"vectors"} if self.requirements.source == "text" else needs
+
+    def predict(self, contexts: Contexts, words: Sequence[str]) -> Iterator[Prediction]:
+        """A word with one sense needs no features, unless it has uses to be compared with."""
+        entries = self.lexicon.entries
+        is_open = [len(entries[word].senses) > 1 or word in self.familiar for word in words]
+        open_rows = [row for row, needs_features in enumerate(is_open) if needs_features]
+        if len(open_rows) < len(words):
+            settled = [row for row, needs_features in enumerate(is_open) if not needs_features]
+            for word, places in _by_word(words, settled).items():
+                yield Prediction(word, [settled[n] for n in places], np.ones((len(places), 1)))
+        for at in range(0, len(open_rows), _TARGETS_PER_STEP):
+            rows = open_rows[at : at + _TARGETS_PER_STEP]
+            some = contexts if len(rows) == len(words) else contexts.subset(np.array(rows))
+            features = [voter.classifier.features(some) for voter in self.voters]
+            for word, places in _by_word(words, rows).items():
+                of_word = [matrix.take(places, axis=0) for matrix in features]
+                yield self._predict_word(word, [rows[n] for n in places], of_word)
+
+    def _predict_word(self, word: str, rows: list[int], features: list[np.ndarray]) -> Prediction:
+        first, declined = self.voters[0], None
+        if word in first.params:
+            declined = first.classifier.head.declines(first.params[word], features[0])
+        known = familiarity(self.familiar[word], features[-1]) if word in self.familiar else None
+        return Prediction(word, rows, self.probs(word, features), declined, known)
+
+    def probs(self, word: str, features: Sequence[np.ndarray]) -> np.ndarray:
+        """From each voter's features of the word's targets."""
+        n_senses, from_labels = len(self.lexicon.entries[word].senses), None
+        for voter, rows in zip(self.voters, features, strict=True):
+            if word in voter.params:
+                scores = voter.scores(word, rows, n_senses)
+                from_labels = scores if from_labels is None else from_labels + scores
+        if self.gloss and word in self.gloss.params:
+            from_glosses = self.gloss.scores(word, features[-1], n_senses)
+            if from_labels is None:
+                return softmax(from_glosses)
+            return blend(from_labels, from_glosses, self.label_shares[word])
+        return np.ones((len(features[0]), 1)) if from_labels is None else softmax(from_labels)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "architecture": self.architecture,
+            "folding": self.lexicon.folding.tables,
+            "lexicon": self.lexicon.to_dict(),
+            "finder": self.finder.to_dict(),
+            "voters": [voter.to_dict() for voter in self.voters],
+            "digests": self.digests,
+            "gloss": self.gloss.to_dict() if self.gloss else None,
+            "label_shares": self.label_shares,
+            "familiar": self.familiar,
+            "requirements": asdict(self.requirements),
+            "steps": self.steps,
+        }
+
+    def to_files(self) -> dict[str, bytes]:
+        return self.voters[-1].classifier.features.to_files()
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any], files: Mapping[str, bytes]) -> "SenseModel":
+        *others, last = (recipe := ARCHITECTURES[data["architecture"]]()).classifiers
+        last = last.with_features(last.features.with_files(files))
+        pairs = zip(data["voters"], [*others, last], strict=True)
+        voters = [Voter.from_dict(saved, classifier) for saved, classifier in pairs]
+        gloss = None
+        if recipe.gloss and data["gloss"]:
+            gloss = Voter.from_dict(data["gloss"], recipe.gloss.with_features(last.features))
+        lexicon = Lexicon.from_dict(data["lexicon"], folding_of(data["folding"]))
+        return cls(
+            data["architecture"],
+            Finder(lexicon, **data["finder"]),
+            voters,
+            Digests(*data["digests"]),
+            gloss,
+            data["label_shares"],
+            data["familiar"],
+            Requirements(**data["requirements"]),
+            data["steps"],
+        )
+
+
+def _by_word(words: Sequence[str], rows: Sequence[int]) -> dict[str, list[int]]:
+    """Places among `rows`."""
+    places: dict[str, list[int]] = {}
+    for place, row in enumerate(rows):
+        places.setdefault(words[row], []).append(place)
+    return places

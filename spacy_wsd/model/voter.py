@@ -1,0 +1,60 @@
+"""A classifier with all that it learnt, and how the scores of several come to one distribution."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..heads.base import Params
+from ..heads.classifier import Classifier
+
+_LABELS_FOR_HALF = 2.0
+
+
+@dataclass
+class Voter:
+    classifier: Classifier
+    weight: float
+    params: dict[str, Params]  # For each word that it has a say on.
+    shared: Params = field(default_factory=dict)
+
+    def scores(self, word: str, rows: np.ndarray, n_senses: int) -> np.ndarray:
+        return self.weight * self.classifier.score(self.params[word], rows, self.shared, n_senses)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "settings": self.classifier.settings(),
+            "weight": self.weight,
+            "params": {
+                word: {name: value for name, value in params.items() if not name.startswith("_")}
+                for word, params in self.params.items()
+            },
+            "shared": self.shared,
+        }
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any], classifier: Classifier) -> "Voter":
+        classifier = classifier.with_settings(data["settings"])
+        return cls(classifier, data["weight"], data["params"], data["shared"])
+
+
+def softmax(scores: np.ndarray) -> np.ndarray:
+    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    odds /= odds.sum(axis=-1, keepdims=True)
+    return odds
+
+
+def label_share(counts: np.ndarray) -> float:
+    """How far a word's labels take over from its glosses."""
+    per_sense = counts.sum() / max(np.count_nonzero(counts), 1)
+    return float(per_sense / (per_sense + _LABELS_FOR_HALF))
+
+
+def blend(from_labels: np.ndarray, from_glosses: np.ndarray, share: float) -> np.ndarray:
+    """The gloss head alone says how likely each sense with no label is. Both divide the rest."""
+    is_labelled, probs = np.isfinite(from_labels), softmax(from_glosses)
+    rest = (probs * is_labelled).sum(axis=1, keepdims=True)
+    with np.errstate(invalid="ignore"):
+        labelled = softmax(share * from_labels + (1 - share) * from_glosses)
+    return np.where(is_labelled, rest * labelled, probs)

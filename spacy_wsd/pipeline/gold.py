@@ -1,0 +1,85 @@
+"""Labels on a Doc: spans, and what else is known of them in the span group's `attrs`."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from spacy.tokens import Doc, SpanGroup
+
+from ..data.label import Label
+from ..data.target import Target
+from ..util.errors import WsdError
+from .answers import LEXICON_ATTRIBUTE
+from .span_group import aligned_spans
+from .spans import SPANS_KEY, TARGETS_KEY, make_span, read_target
+
+# Keys in the `attrs` of a group that `convert` wrote.
+BASE_ATTRIBUTE = "annotated_by"
+INVENTORY_ATTRIBUTE = "inventory"
+EXTRAS_ATTRIBUTE = "extras"  # All of the record that spans cannot hold, as JSON.
+
+
+def read_gold(doc: Doc, spans_key: str = SPANS_KEY) -> dict[Target, tuple[str, ...]]:
+    """The labelled targets. Several spans on one target are equally right answers."""
+    # What a member of an ensemble wrote under its own key is a guess.
+    is_own = spans_key in doc.spans and LEXICON_ATTRIBUTE not in doc.spans[spans_key].attrs
+    group = doc.spans.get(spans_key if is_own else SPANS_KEY)
+    gold: dict[Target, tuple[str, ...]] = {}
+    for span in aligned_spans(group) if group else ():
+        if span.label_:
+            target = read_target(span)
+            gold[target] = tuple(dict.fromkeys([*gold.get(target, ()), span.label_]))
+    return gold
+
+
+def read_labels(doc: Doc, spans_key: str = SPANS_KEY) -> dict[Target, Label]:
+    extras = read_extras(doc)[1]
+    labels = {}
+    for target, senses in read_gold(doc, spans_key).items():
+        more = extras.get(target[:2], {})
+        weights = more.get("weights") if len(more.get("weights", ())) == len(senses) else None
+        labels[target] = Label.of(senses, weights, bool(more.get("example")))
+    return labels
+
+
+def read_extras(doc: Doc) -> tuple[dict[str, Any], dict[tuple[int, ...], dict[str, Any]]]:
+    """Those of the text, and those of each range."""
+    extras = json.loads(gold_attrs(doc).get(EXTRAS_ATTRIBUTE, "{}"))
+    return extras, {(own["start"], own["end"]): own for own in extras.pop("targets", [])}
+
+
+def write_gold(doc: Doc, gold: Mapping[Target, Sequence[str]], attrs: Mapping[str, Any]) -> None:
+    """A target with no sense gets a span with no label."""
+    spans = [
+        make_span(doc, start, end, sense, word=word)
+        for (start, end, word), senses in gold.items()
+        for sense in senses or [""]
+    ]
+    doc.spans[SPANS_KEY] = SpanGroup(doc, name=SPANS_KEY, attrs=dict(attrs), spans=spans)
+
+
+def gold_attrs(doc: Doc) -> dict[str, Any]:
+    return doc.spans[SPANS_KEY].attrs if SPANS_KEY in doc.spans else {}
+
+
+def give_targets(doc: Doc, targets: Iterable[Target]) -> None:
+    doc.spans[TARGETS_KEY] = [make_span(doc, start, end, word=word) for start, end, word in targets]
+
+
+def given_targets(doc: Doc) -> list[Target] | None:
+    group = doc.spans.get(TARGETS_KEY)
+    return None if group is None else list(map(read_target, aligned_spans(group)))
+
+
+def other_annotation(doc: Doc) -> set[str]:
+    """Where labels might be, for the message when they are not under the expected key."""
+    places = {f'doc.spans["{key}"]' for key, group in doc.spans.items() if len(group)}
+    return places | ({"doc.ents"} if doc.ents else set())
+
+
+def no_gold_error(found: set[str], spans_key: str = SPANS_KEY) -> WsdError:
+    places = ", ".join(sorted(found)) or "none"
+    return WsdError(
+        f'No labelled spans in doc.spans["{spans_key}"]. Found: {places}. '
+        "Put a span there for each target, with the sense as its label."
+    )

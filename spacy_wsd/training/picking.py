@@ -1,0 +1,57 @@
+"""Picks a few uses that stand for many, from an encoder's features."""
+
+import heapq
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..features.vectors import unit
+
+_ROUNDS = 20
+
+
+def _likeness(features: np.ndarray) -> np.ndarray:
+    vectors = unit(features - features.mean(axis=0, dtype=np.float32))
+    return vectors @ vectors.T
+
+
+def most_typical(
+    features: np.ndarray,
+    weights: np.ndarray,
+    count: int,
+    *,
+    among: np.ndarray | None = None,
+    taken: Sequence[int] = (),
+) -> list[int]:
+    """Each next one best stands for the weighty uses that no earlier one resembles."""
+    likeness = np.maximum(_likeness(features), 0)
+    covered = likeness[list(taken)].max(axis=0, initial=0)
+    # A gain can only fall, so an old one is a bound, and few need working out again.
+    gains = enumerate((likeness @ weights).tolist())
+    heap = [(-gain, n) for n, gain in gains if n not in taken and (among is None or among[n])]
+    heapq.heapify(heap)
+    chosen: list[int] = []
+    while heap and len(chosen) < count:
+        _, n = heapq.heappop(heap)
+        loss = -float(np.maximum(likeness[n] - covered, 0) @ weights)
+        if heap and loss > heap[0][0]:
+            heapq.heappush(heap, (loss, n))
+        else:
+            chosen.append(n)
+            covered = np.maximum(covered, likeness[n])
+    return chosen
+
+
+def cluster_centres(features: np.ndarray, count: int) -> list[int]:
+    """The use at the centre of each k-means cluster, the largest cluster first."""
+    seeds = most_typical(features, np.ones(len(features)), count)
+    likeness = _likeness(features)
+    nearness = likeness[seeds]
+    for _ in range(_ROUNDS):
+        clusters = nearness.argmax(axis=0)
+        clusters[seeds] = np.arange(len(seeds))  # So that none is empty.
+        members = (clusters == np.arange(len(seeds))[:, None]).astype(np.float32)
+        nearness = members @ likeness
+        nearness /= np.sqrt(np.maximum((nearness * members).sum(axis=1, keepdims=True), 1e-9))
+        seeds = np.where(members, nearness, -np.inf).argmax(axis=1).tolist()
+    return [seeds[n] for n in np.argsort(-members.sum(axis=1), kind="stable")]
