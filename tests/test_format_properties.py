@@ -224,7 +224,8 @@ def as_brat(path, rows):
     lines, end = [], -1
     for number, (fate, text, sense) in enumerate(rows):
         end += len(text) + 1
-        span = f"T{number}\t{sense or 'Target'} {end - 2} {end}\t中医"
+        span = f"T{number}\tNoun {end - 2} {end}\t中医"
+        span += f"\nA{number}\tSense T{number} {sense}" * bool(sense)
         lines.append(f"#{number}\tAnnotatorNotes T0\t存疑" if fate == "other" else span)
     put(path.with_suffix(".txt"), "\n".join(text for _, text, _ in rows))
     return put(path.with_suffix(".ann"), "\n".join(lines))

@@ -142,3 +142,9 @@ def test_plain_tables(tmp_path):
     assert [(cell.value, cell.data_type) for cell in sheet[2][:2]] == [("=带", "s"), (0.5, "n")]
     with pytest.raises(WsdError, match=r"one of: \.csv, \.tsv, \.xlsx, \.jsonl"):
         write_table(tmp_path / "t.conllu", header, rows)
+
+
+def test_a_users_column_never_takes_the_place_of_ours(tmp_path):
+    own = row("看[中医]", "a") | {"Sense": "mine", "context": "门诊"}
+    [back] = read_corpus(write(tmp_path / "out.csv", [own])).records
+    assert (back.targets[0]["sense"], back["text Sense"], back["context"]) == ("a", "mine", "门诊")

@@ -118,3 +118,8 @@ def test_brat_faults_are_named(tmp_path):
     put(tmp_path / "a.txt", TEXT)
     with pytest.raises(WsdError, match="a.ann: the span says '中医'.*'看中'"):
         essence(annotations)
+
+
+def test_rows_of_several_tools_in_one_file(tmp_path):
+    own = {"text": CLEAN[1][0], "targets": [{"start": 4, "end": 6, "sense": "medicine"}]}
+    assert essence(put(tmp_path / "all.jsonl", json_lines([task(LABEL), own]))) == CLEAN

@@ -47,7 +47,8 @@ def read_brat(path: Path, job: Job) -> Iterator[Record]:
                 f"{place}: is not a line of brat's. A span is `T1`, a tab, `doctor 3 5`, a tab, "
                 "and its text."
             )
-    if senses := attributes or references:
+    only_highlight = all(is_highlight(span.senses[0], span.text) for span in spans.values())
+    if (senses := attributes or references) or only_highlight:
         spans = {name: span._replace(senses=senses.get(name, [])) for name, span in spans.items()}
     return settle_offsets([(record, list(spans.values()))])
 
@@ -63,4 +64,4 @@ def _span(text: str, kind: str, offsets: str, quoted: str | None) -> Span | None
     bounds = [int(offset) for offset in re.findall(r"\d+", offsets)]
     if any(text[a:b].strip() for a, b in zip(bounds[1::2], bounds[2::2], strict=False)):
         return None
-    return Span(bounds[0], bounds[-1], [] if is_highlight(kind, quoted) else [kind], quoted)
+    return Span(bounds[0], bounds[-1], [kind], quoted)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..util.errors import WsdError
+from ..util.memory import no_collection
 from . import moe
 from .columns import Columns
 from .files import check_input
@@ -29,6 +30,7 @@ def is_inventory(path: Path) -> bool:
     return extension(path) in (*SHEETS, "xlsm", *_JSON) or moe.is_pack(path)
 
 
+@no_collection()
 def read_inventories(paths: Sequence[Path], job: Job, needs_senses: bool = True) -> SenseList:
     """The files as one list. Where two give a sense a gloss, the later one holds."""
     # The options for columns, sheet and format describe the corpus.
@@ -46,7 +48,7 @@ def read_inventories(paths: Sequence[Path], job: Job, needs_senses: bool = True)
                     job.skipped["glosses that a later inventory overruled"] += 1
                 known[sense] = gloss or known.get(sense)
         senses.glosses = earlier
-    senses.settle()
+    senses.settle(job)
     return senses
 
 
@@ -68,8 +70,8 @@ def _add_row(senses: SenseList, row: Record, needs_sense: bool) -> None:
     glosses = senses.glosses.setdefault(word, {})
     if not sense:
         return
-    gloss = str(row["gloss"]) if clean_name(row, row.get("gloss"), "gloss") else None
-    if gloss and (glosses.get(sense) or gloss).strip() != gloss.strip():
+    gloss = clean_name(row, row.get("gloss"), "gloss") or None
+    if gloss and glosses.get(sense) not in (None, gloss):
         raise row.error(f"the sense {sense} of {word} already has another gloss. Keep one.")
     glosses[sense] = glosses.get(sense) or gloss
     for old in _parts(row, "replaces", "曾用"):

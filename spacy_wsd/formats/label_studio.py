@@ -181,7 +181,9 @@ def _text_field(task: Task, spans: list[Span], job: Job) -> str:
     place = Columns(names, job.options).places.get("text")
     if place is not None:
         return names[place]
-    if not names or (len(names) > 1 and spans):
+    if not names:
+        raise task.row.error("the task has no text. Export a project that labels text.")
+    if len(names) > 1 and spans:
         raise task.row.error(
             f"the text could be in any of the fields {names}. Name it with --text-column."
         )

@@ -23,18 +23,17 @@ def fits(path: Path, lines: list[str], job: Job) -> bool:
 
 
 def read_mandoku(path: Path, job: Job) -> Iterator[Record]:
-    book, page = Edition(name_of(path), job), ""
+    book, page, is_in_note = Edition(name_of(path), job), "", False
     for number, (_, line) in enumerate(read_lines(path, job), 1):
         is_blank = not line.replace("¶", "").strip()
         if is_blank or _HEADER.match(line):
             job.skipped.update(["header lines of Mandoku text"] * (not is_blank))
             if is_blank or line[0] == "*":
+                is_in_note = False
                 book.end_note()
                 yield from book.end_passage()
             continue
         line = _RARE_CHARACTER.sub(UNKNOWN_CHARACTER, _SECTION_NUMBER.sub("", line))
-        # A note that goes on in the next column is closed and opened again, so none stays open.
-        is_in_note = False
         for piece in _MARKUP.split(line.replace("¶", "").strip()):
             if piece in ("(", ")"):
                 is_in_note = piece == "("
@@ -43,14 +42,14 @@ def read_mandoku(path: Path, job: Job) -> Iterator[Record]:
             elif is_in_note:
                 book.note.add(piece.replace("/", ""), number, page)
             elif piece.strip():
+                # Only now is a note over: one that fills its column opens again in the next.
                 follows_note = bool(book.note.length)
                 book.end_note()
                 if follows_note and book.text.is_full(at_pause=True):
                     yield from book.end_passage()
                 book.text.add(piece, number, page)
-        if job.options.lines == "keep" or book.note.is_full():
+        if job.options.lines == "keep" or book.note.is_full() or book.text.is_full():
             book.end_note()
-        if job.options.lines == "keep" or book.text.is_full():
             yield from book.end_passage()
     book.end_note()
     yield from book.end_passage()

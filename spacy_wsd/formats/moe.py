@@ -1,6 +1,5 @@
 """The Ministry of Education's 重編國語辭典修訂本 as an inventory, in g0v's two forms of it."""
 
-import gc
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -54,17 +53,16 @@ def read_pack(senses: SenseList, path: Path, job: Job) -> None:
             f"{path}: is not the MOE dictionary's `pack`, which has files such as 12.txt. Give "
             "that, or an inventory file."
         )
-    with _without_collecting():
-        for name in names:
-            with _as_dictionary(f"{path}, {name}"):
-                entries = orjson.loads(contents.pop(name).translate(None, _LINK_MARKS))
-                _add_entries(senses, entries.values(), _PACK, path, job)
+    for name in names:
+        with _as_dictionary(f"{path}, {name}"):
+            entries = orjson.loads(contents.pop(name).translate(None, _LINK_MARKS))
+            _add_entries(senses, entries.values(), _PACK, path, job)
 
 
 def read_revised(senses: SenseList, path: Path, job: Job) -> None:
     """moedict-data's dict-revised.json."""
     text = read_text(path, job)
-    with _without_collecting(), _as_dictionary(path):
+    with _as_dictionary(path):
         _add_entries(senses, orjson.loads(text), _REVISED, path, job)
 
 
@@ -109,15 +107,3 @@ def _as_dictionary(place: object) -> Iterator[None]:
         raise WsdError(
             f"{place}: is not as g0v publishes the MOE dictionary ({error!r:.80}). Fetch it again."
         ) from None
-
-
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """Millions of objects are made and none is garbage, so the collector only takes time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

@@ -28,11 +28,10 @@ class _Layout(NamedTuple):
     slack: float = 0
 
     def runs_on(self, line: str, following: str) -> bool:
-        if following.startswith(_CLOSES):
-            return True
         if self.width and following.startswith(_INDENTS) and not line.startswith(_INDENTS):
             return False
-        slack = 0 if ENDS_SENTENCE.search(line) else self.slack
+        is_over = ENDS_SENTENCE.search(line) and not following.startswith(_CLOSES)
+        slack = 0 if is_over else self.slack
         if slack and (word := _FIRST_WORD.match(following)):
             line += word[0]  # An English word moves down whole.
         return len(line) + slack >= self.length or _columns(line) + 2 * slack + 1 >= self.width

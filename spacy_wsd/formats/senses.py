@@ -9,7 +9,7 @@ from functools import cached_property
 from ..data.inventory import NOT_THIS_WORD, Inventory
 from ..text.fold import builtin_folding, fold_word
 from ..util.errors import WsdError
-from .records import Record, as_sense, is_guess, senses_of
+from .records import Job, Record, as_sense, is_guess, senses_of
 
 
 @dataclass
@@ -34,7 +34,7 @@ class SenseList:
                 "An old id can mean only one sense: to split one, relabel its rows."
             )
 
-    def settle(self) -> None:
+    def settle(self, job: Job) -> None:
         """Follows each chain of replacements to its end. A replaced sense is listed no more."""
         for word, successors in self.successors.items():
             for old, (new, place) in successors.items():
@@ -48,8 +48,11 @@ class SenseList:
                         f"({', '.join([*chain, new])}). Give the new senses ids of their own."
                     )
                 successors[old] = new, place
-                if new != old:
-                    self.glosses[word].pop(old, None)
+                if new != old and old in self.glosses[word]:
+                    del self.glosses[word][old]
+                    job.note(
+                        f"{place}: {old} is a listed sense of {word}. It is merged into {new}."
+                    )
 
     def rename(self, records: Iterable[Record]) -> Counter[tuple[str, str, str]]:
         """Gives the targets their present ids, and counts the changes by word, old and new."""

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from ..util.errors import WsdError
-from .columns import Columns, above_header, is_sense_name
+from .columns import Columns, above_header, is_sense_name, plain_header
 from .marks import find_targets, has_head, marks_in
 from .records import (
     ABSTAINED,
@@ -38,6 +39,7 @@ _TARGET_COLUMNS = (
 _KEPT_TEXT_COLUMNS = ("picked", "held_by")
 _KEPT_JSON_COLUMNS = ("weights", "example")
 _OWN_COLUMNS = {*_FIRST_COLUMNS, *_TARGET_COLUMNS, "row"}
+_TAKEN_NAMES = {"", *(name.replace("_", "") for name in _OWN_COLUMNS)}
 _RECORD_KEYS = {"text", "targets", *ANNOTATION_KEYS}
 
 
@@ -160,7 +162,7 @@ class _Table:
                 )
             return self._record(row, text, ["text", "word"])
         fields = self._target_fields(record, row, cells)
-        used = ["text", *fields]
+        used = [*fields] if self.is_concordance else ["text", *fields]
         if self._has_offsets(cells):
             used += ["start", "end"]
         record = self._record(row, text, used)
@@ -216,8 +218,8 @@ class _Table:
             fields["probs"] = _parsed(record, "probs", cells["probs"])
             if not isinstance(fields["probs"], dict):
                 raise record.error("`probs` is not as `tag` wrote it. Empty that cell.")
-            if cells["score"].strip():
-                fields["score"] = _parsed(record, "score", cells["score"].replace(",", "."))
+            with suppress(ValueError):
+                fields["score"] = float(cells["score"].replace(",", "."))
             fields[ABSTAINED] = bool(cells[ABSTAINED].strip()) or self._was_left_empty(row)
         return fields
 
@@ -259,7 +261,7 @@ def write_concordance(path: Path, records: Iterable[Record], job: Job) -> None:
     keys = [key for record in first for key in record if key not in _RECORD_KEYS]
     keys += [key for key in CITATION_KEYS if key in target_keys]
     others = list(dict.fromkeys(keys + ["commentary"] * job.options.commentary))
-    names = [f"text {key}" if key in _OWN_COLUMNS else str(key) or "text" for key in others]
+    names = [f"text {key}" if plain_header(key) in _TAKEN_NAMES else str(key) for key in others]
     header = [*_FIRST_COLUMNS, *own, *names, "row"]
     write_sheet(path, "targets", header, _lines(chain(first, records), own, others, job))
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -30,24 +29,25 @@ def read_json(path: Path, job: Job) -> Iterator[Record]:
 
 
 def _annotated(rows: Iterable[Record], job: Job) -> Iterator[Annotated]:
-    studio: list[Record] = []  # Which control holds the sense is decided over all its tasks.
-    for tool, group in groupby(rows, lambda row: job.options.format or _recognise(row, job)):
-        if tool == "label-studio" or studio:
-            studio += group
+    studio: list[label_studio.Task] = []  # Which control holds the sense is decided over them all.
+    for row in rows:
+        tool = job.options.format or _recognise(row, job)
+        # In JSON-MIN, a task with no annotation looks like any row.
+        if tool == "label-studio" or (studio and tool == "jsonl" and "targets" not in row):
+            with _as_export(row, "label-studio"):
+                studio.append(label_studio.parse_task(row, job))
             continue
-        for row in group:
-            if tool == "jsonl":
-                yield row, []
-                continue
-            with _as_export(row, tool):
-                converted = _from_doccano(row) if tool == "doccano" else _from_prodigy(row, job)
-            if converted:
-                yield converted
-    tasks = []
-    for row in studio:
-        with _as_export(row, "label-studio"):
-            tasks.append(label_studio.parse_task(row, job))
-    yield from label_studio.annotated(tasks, job)
+        if studio:
+            yield from label_studio.annotated(studio, job)
+            studio = []
+        if tool == "jsonl":
+            yield row, []
+            continue
+        with _as_export(row, tool):
+            converted = _from_doccano(row) if tool == "doccano" else _from_prodigy(row, job)
+        if converted:
+            yield converted
+    yield from label_studio.annotated(studio, job)
 
 
 @contextmanager

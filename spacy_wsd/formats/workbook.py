@@ -37,6 +37,11 @@ class Choices(str):
     options: tuple[str, ...] = ()
 
 
+class _Buffer(io.BytesIO):
+    def close(self) -> None:
+        """After a failure, XlsxWriter's archive writes here once more as it is collected."""
+
+
 class Workbook:
     def __init__(self, path: Path, job: Job) -> None:
         from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
@@ -149,7 +154,7 @@ def workbook_bytes(name: str, header: Sequence[str], rows: Iterable[Sequence[Any
     import xlsxwriter
     from xlsxwriter.exceptions import FileCreateError
 
-    buffer = io.BytesIO()
+    buffer = _Buffer()
     try:
         with xlsxwriter.Workbook(buffer, {"constant_memory": True}) as book:
             book.set_properties({"created": _WRITTEN})

@@ -25,7 +25,7 @@ def locked(folder: Path) -> Iterator[None]:
     """Keeps other runs out of a folder of outputs. The lock ends with the process."""
     from filelock import FileLock, Timeout
 
-    lock = FileLock(folder / _LOCK, blocking=False)
+    lock = FileLock(folder / _LOCK, timeout=0)
     with _write_errors(folder):
         folder.mkdir(parents=True, exist_ok=True)
         try:

@@ -16,6 +16,7 @@ from ..formats.senses import SenseList
 from ..text.fold import fold_word
 from ..text.lexicon import merge_spellings
 from ..util.errors import WsdError
+from ..util.memory import no_collection
 from .conflicts import settle_conflicts
 from .reading import Source, as_record, files_at, listed, read_file
 
@@ -35,6 +36,7 @@ class Corpus:
     renamed: Counter[tuple[str, str, str]] = field(default_factory=Counter)  # Word, old, new.
     unlisted: list[str] = field(default_factory=list)  # Labelled words that the inventory lacks.
 
+    @no_collection()
     def gold(self, accept_guesses: bool = False, allow_empty: bool = False) -> "Corpus":
         """Only the labelled targets. Without `allow_empty`, it is an error if there are none."""
         skipped, records = self.skipped.copy(), []
@@ -50,9 +52,7 @@ class Corpus:
                 else:
                     skipped[GUESSES] += 1
             if targets:
-                records.append(
-                    record if targets == record.targets else record.with_targets(targets)
-                )
+                records.append(record.with_targets(targets))
             elif not record.targets:
                 skipped["texts with no target"] += 1
         if not records and not allow_empty:
@@ -63,6 +63,7 @@ class Corpus:
             )
         return replace(self, records=records, skipped=skipped)
 
+    @no_collection()
     def summary(self) -> dict[str, Any]:
         uses: Counter[tuple[str, str, tuple[str, ...]]] = Counter()
         for record in self.records:
@@ -100,6 +101,7 @@ class Corpus:
         }
 
 
+@no_collection()
 def read_corpus(
     source: Source | None,
     options: Options | None = None,

@@ -29,6 +29,7 @@ PAGE_MARK = '<meta name="generator" content="spacy_wsd">'
 
 _CONFIG_MARK = "# Written by spacy_wsd, which will not replace it once it is edited: "
 _SHEET_KEYS = {"senses", "choices", "picked", "guess", "current"}
+_FILLED_IN_KEYS = ("targets", "word", "sense", "score", "id", *ANNOTATION_KEYS)  # By readers.
 _FOREIGN = "is not an earlier output of this command"
 _EDITED = "has been edited since it was written"
 
@@ -127,10 +128,10 @@ def _corpus(path: Path, job: Job, keeps: Sequence[Record]) -> str | None:
         if place not in places or (senses and (place, senses) not in kept):
             return f"has a target or label that the new file would lack ({record.place})"
     texts = {_unspaced(record) for record in keeps}
-    names = {"targets", *ANNOTATION_KEYS, *(key for record in keeps for key in record)}
+    names = {*_FILLED_IN_KEYS, *(key for record in keeps for key in _keys(record))}
     names |= {f"text {name}" for name in names}
     for record in old:
-        if record.keys() - names or not (record.targets or _unspaced(record) in texts):
+        if _keys(record) - names or not (record.targets or _unspaced(record) in texts):
             return f"has a text or a column that the new file would lack ({record.place})"
     return _layout(path, job, {"sense"})
 
@@ -138,6 +139,10 @@ def _corpus(path: Path, job: Job, keeps: Sequence[Record]) -> str | None:
 def _labels(records: Iterable[Record]) -> Iterator[tuple[int, frozenset[str]]]:
     for place, _, target in identify_targets(records):
         yield place, frozenset(() if is_guess(target) else senses_of(target))
+
+
+def _keys(record: Record) -> set[str]:
+    return set(record).union(*record.targets)
 
 
 def _owners(records: Iterable[Record]) -> Iterator[Record]:
