@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from test_editions import MANDOKU, TEI
 from test_formats import ALL_WORDS, CONLLU, SAME, XML
 
+import spacy_wsd
 from spacy_wsd import WsdError
 from spacy_wsd.formats.records import Options, citation
 from spacy_wsd.workflow.corpus import read_corpus
@@ -40,7 +41,9 @@ def rows(draw, gaps):
     return {"text": text + draw(gaps), "targets": targets}
 
 
-@pytest.mark.parametrize("extension", ["jsonl", "jsonl.gz", "csv", "tsv", "xlsx", "conllu"])
+@pytest.mark.parametrize(
+    "extension", ["jsonl", "jsonl.gz", "csv", "tsv", "xlsx", "spacy", "conllu"]
+)
 @quick
 @given(data=st.data())
 def test_round_trip(extension, tmp_path, data):
@@ -51,7 +54,7 @@ def test_round_trip(extension, tmp_path, data):
         else st.text(CHARACTERS + " \t\n", max_size=4)
     )
     corpus = data.draw(st.lists(rows(gaps), min_size=1, max_size=3))
-    write(tmp_path / f"c.{extension}", corpus)
+    spacy_wsd.convert(corpus, tmp_path / f"c.{extension}", force=True)
     assert essence(tmp_path / f"c.{extension}") == essence(corpus)
 
 
@@ -73,7 +76,8 @@ def test_a_key_round_trips(tmp_path, senses):
 
 
 @pytest.mark.parametrize(
-    "name", [*SAME, "all.xml", "c.conllu", "c.xlsx", "tei.xml", "mandoku.txt", "c.jsonl.gz"]
+    "name",
+    [*SAME, "all.xml", "c.conllu", "c.xlsx", "c.spacy", "tei.xml", "mandoku.txt", "c.jsonl.gz"],
 )
 @quick
 @given(data=st.data())
@@ -87,7 +91,7 @@ def test_a_mutated_file_gives_a_corpus_or_a_clear_error(name, tmp_path, data):
         "mandoku.txt": MANDOKU,
     }
     if name not in samples:
-        write(path, read_corpus(put(tmp_path / "source.xml", XML)).records)
+        spacy_wsd.convert(put(tmp_path / "source.xml", XML), path, force=True)
     content = samples[name].encode() if name in samples else path.read_bytes()
     insertions = st.sampled_from(
         [b"", b"null", b"-1", b"9", b"[", b"[]", b"{}", b'"', b"\t", b"\n", b"<"]

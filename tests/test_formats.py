@@ -280,6 +280,7 @@ def test_formulas_stay_text(tmp_path):
         ("c.csv", "句子,义项\n看[中医],#REF!", "cell B2 is #REF!, the error value"),
         ("c.csv", "看[中医],a\n句子,义项\n学[中医],b", "row 1: .*above the header"),
         ("c.jsonl", json.dumps(row("[带]", ["a", "b"], weights=[1])), "a number above 0 for each"),
+        ("c.spacy", "not a DocBin", "cannot be read as a DocBin"),
         ("c.key", "带 带.1 a", "Give its corpus, and this as --key"),
     ],
     ids=lambda value: str(value)[:30],

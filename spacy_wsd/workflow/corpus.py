@@ -21,7 +21,7 @@ from .conflicts import settle_conflicts
 from .reading import Source, as_record, files_at, listed, read_file
 
 FEW_EXAMPLES = 3
-GUESSES = "guesses (targets with `probs`; remove those, or give --accept-guesses)"
+GUESSES = "guesses of a model (--accept-guesses takes them as gold)"
 
 
 @dataclass
