@@ -15,6 +15,8 @@ import spacy_wsd
 
 from . import cli_options as o
 from .report import terminal
+from .report.agreement import agreeing
+from .report.counts import counting
 from .report.printing import counted, show
 from .util import progress
 from .util.errors import WsdError
@@ -204,6 +206,38 @@ def suggest(
 
 
 @app.command()
+def count(
+    model: o.Model,
+    texts: Annotated[list[Path], Argument(metavar="TEXTS...", help="Files or folders.")],
+    output: Annotated[Path, o.output_option("The table to write, such as counts.xlsx.")],
+    by: Annotated[str | None, Option(help="Count each file, folder or value of a column.")] = None,
+    checked: Annotated[
+        list[Path] | None, Option(help="A filled sheet from `suggest --random`, for intervals.")
+    ] = None,
+    report: o.Report = None,
+    threshold: o.Threshold = None,
+    find: o.Find = "auto",
+    lines: o.Lines = "auto",
+    commentary: o.Commentary = False,
+    n_process: o.Processes = 1,
+    gpu: o.Gpu = False,
+    force: o.Force = False,
+    format: o.Format = None,
+    encoding: o.Encoding = None,
+    key: o.Key = None,
+    text_column: o.TextColumn = None,
+    sense_column: o.SenseColumn = None,
+    word_column: o.WordColumn = None,
+    sheet: o.Sheet = None,
+    sense_key: o.SenseKey = "Sense",
+) -> None:
+    """Count each sense, and with a checked sample give its share an interval."""
+    counts = _run(spacy_wsd.count, locals(), checked=checked or None)
+    written = [f"Wrote {path}" for path in (output, report) if path]
+    show([*counting(counts), *written], to_stderr=str(output) == "-")
+
+
+@app.command()
 def evaluate(
     model: o.Model,
     corpus: o.Corpora,
@@ -254,6 +288,34 @@ def audit(
     rows = _run(spacy_wsd.audit, locals())
     columns = ["current", "guess", "confidence", "place"]
     show(terminal.concordance(rows, columns) if rows else ["Cross-validation doubts no label."])
+
+
+@app.command()
+def agree(
+    corpora: Annotated[
+        list[Path], Argument(metavar="CORPUS CORPUS...", help="A file or folder for each person.")
+    ],
+    output: Annotated[Path | None, o.output_option("Write the disagreements as a sheet.")] = None,
+    output_metrics: Annotated[Path | None, Option(help="Write the figures here as JSON.")] = None,
+    inventory: o.Inventory = None,
+    force: o.Force = False,
+    format: o.Format = None,
+    encoding: o.Encoding = None,
+    key: o.Key = None,
+    text_column: o.TextColumn = None,
+    sense_column: o.SenseColumn = None,
+    word_column: o.WordColumn = None,
+    sheet: o.Sheet = None,
+    sense_key: o.SenseKey = "Sense",
+) -> None:
+    """Compare people's labels of the same targets: agreement, kappa and confusions."""
+    metrics = _run(spacy_wsd.agree, locals())
+    lines = list(agreeing(metrics))
+    if output:
+        lines.append(f"Wrote {counted(metrics['disagreements'], 'disagreement')} to {output}.")
+    if output and metrics["disagreements"]:
+        lines.append("Fill in the sense column, then give it to `train` after the corpora.")
+    show(lines, to_stderr=str(output) == "-")
 
 
 @app.command()

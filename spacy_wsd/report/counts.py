@@ -1,0 +1,103 @@
+"""What `count` found, and how it is told in a terminal."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ..data.inventory import NOT_THIS_WORD
+from . import terminal
+from .printing import counted, shortened, table
+
+EXAMPLES_PER_SENSE = 3
+FEW_CHECKS = 10
+
+_MOST_ROWS = 40
+
+
+class Example(NamedTuple):
+    left: str
+    target: str
+    right: str
+    source: str
+    score: float | None  # None: a person checked it.
+
+
+@dataclass(eq=False, repr=False)
+class Counts(list[dict[str, Any]]):
+    """The rows of the table, with an account of how they were counted."""
+
+    tally: Any  # As `tag_files` gives it. Its `senses` are the model's own answers.
+    by: str | None = None
+    characters: Mapping[str, int] = field(default_factory=dict)  # By group.
+    checks: Mapping[tuple[str, str], int] = field(default_factory=dict)  # By group and word.
+    examples: Mapping[tuple[str, str], Sequence[Example]] = field(default_factory=dict)
+
+    def checks_by_word(self) -> Counter[str]:
+        words: Counter[str] = Counter()
+        for (_, word), count in self.checks.items():
+            words[word] += count
+        return words
+
+
+def counting(counts: Counts) -> Iterator[str]:
+    tally, lines = counts.tally, [row for row in counts if row["count"]]
+    if lines:
+        header = ["group", "word", "sense", "count", "share %", "95% interval"]
+        rows = [header, *map(_cells, lines[:_MOST_ROWS])]
+        first, last = 0 if counts.by else 1, 6 if counts.checks else 5
+        yield from table((row[first:last] for row in rows), "<" * (3 - first))
+    if len(lines) > _MOST_ROWS:
+        yield f"... and {len(lines) - _MOST_ROWS} more"
+    yield from terminal.passed_over(tally.passed_over)
+    yield from terminal.left_out(tally.skipped)
+    yield from shortened(tally.notes, 10)
+    yield from account(counts)
+    yield from cautions(counts)
+
+
+def _cells(row: Mapping[str, Any]) -> list[Any]:
+    interval = "" if row["low"] is None else f"{100 * row['low']:.1f}-{100 * row['high']:.1f}"
+    share = f"{100 * row['share']:.1f}"
+    return [row["group"], row["word"], row["sense"], row["count"], share, interval]
+
+
+def account(counts: Counts) -> Iterator[str]:
+    tally, by_sense = counts.tally, Counter[str | None]()
+    for (_, sense), count in tally.senses.items():
+        by_sense[sense] += count
+    groups = f", in {counted(len(counts.characters), 'group')}" if counts.by else ""
+    yield (
+        f"{counted(by_sense.total() - by_sense[NOT_THIS_WORD], 'target')} in "
+        f"{counted(tally.texts, 'text')} of {sum(counts.characters.values()):,} characters{groups}."
+    )
+    passed_over = tally.passed_over.total()
+    yield f"Matches passed over: {passed_over}. Targets unanswered: {by_sense[None]}."
+    if dropped := by_sense[NOT_THIS_WORD]:
+        yield f"Matches that the model took for another word: {dropped}."
+    if tally.unfamiliar:
+        yield f"Unfamiliar uses, perhaps of a new sense: {tally.unfamiliar.total()}."
+
+
+def cautions(counts: Counts) -> Iterator[str]:
+    """What a reader must know before quoting the shares."""
+    if not counts.checks:
+        yield (
+            "These are the model's answers, errors and all, so they have no intervals. To get "
+            "some, draw a sample with `suggest --random`, fill it in, and give it as --checked."
+        )
+        return
+    checked = counts.checks_by_word()
+    yield (
+        f"{counted(checked.total(), 'checked use')} corrected the counts of "
+        f"{counted(len(checked), 'word')}."
+    )
+    if words := list(dict.fromkeys(row["word"] for row in counts if row["word"] not in checked)):
+        yield f"Not corrected, and with no interval: {', '.join(shortened(words, 20))}."
+    cells = {(row["group"], row["word"]) for row in counts if row["word"] in checked}
+    if few := sum(counts.checks.get(cell, 0) < FEW_CHECKS for cell in cells):
+        yield (
+            f"{few} of the {len(cells)} {'pairs of group and word' if counts.by else 'words'} have "
+            f"under {FEW_CHECKS} checked uses, which leaves wide intervals. Check more"
+            + (", or count by larger groups." if counts.by else ".")
+        )
