@@ -233,7 +233,7 @@ def count(
 ) -> None:
     """Count each sense, and with a checked sample give its share an interval."""
     counts = _run(spacy_wsd.count, locals(), checked=checked or None)
-    written = [f"Wrote {path}" for path in (output, report) if path]
+    written = [f"Wrote {path}" for path in (output, report) if path and str(path) != "-"]
     show([*counting(counts), *written], to_stderr=str(output) == "-")
 
 

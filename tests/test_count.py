@@ -110,8 +110,9 @@ def test_groups_are_files_folders_or_values_of_a_column(model, library):
     assert column(by_folder, "count", "old") == {"flower": 80, "spend": 20, "dappled": 0}
     by_column = spacy_wsd.count(model, library.with_suffix(".csv"), by="era")
     assert sorted(by_column, key=str) == sorted(by_folder, key=str)
-    rows = [use("flower", 50) | {"year": 1900}, use("spend", 50)]
-    assert list(spacy_wsd.count(model, rows, by="year").characters) == ["1900", "(none)"]
+    rows = [use("flower", 50) | own for own in ({"year": 1900}, {}, {"year": 960})]
+    years = [own["group"] for own in spacy_wsd.count(model, rows, by="year") if own["count"]]
+    assert years == ["960", "1900", "(none)"]
     with pytest.raises(WsdError, match="row 2: has no column 'year'.*file, folder, era"):
         spacy_wsd.count(model, library.with_suffix(".csv"), by="year")
 

@@ -10,9 +10,9 @@ from . import terminal
 from .printing import counted, shortened, table
 
 EXAMPLES_PER_SENSE = 3
-FEW_CHECKS = 10
 
 _MOST_ROWS = 40
+_WIDE = 0.5
 
 
 class Example(NamedTuple):
@@ -94,10 +94,9 @@ def cautions(counts: Counts) -> Iterator[str]:
     )
     if words := list(dict.fromkeys(row["word"] for row in counts if row["word"] not in checked)):
         yield f"Not corrected, and with no interval: {', '.join(shortened(words, 20))}."
-    cells = {(row["group"], row["word"]) for row in counts if row["word"] in checked}
-    if few := sum(counts.checks.get(cell, 0) < FEW_CHECKS for cell in cells):
+    rows = [row for row in counts if row["low"] is not None]
+    if wide := sum(row["high"] - row["low"] > _WIDE for row in rows):
         yield (
-            f"{few} of the {len(cells)} {'pairs of group and word' if counts.by else 'words'} have "
-            f"under {FEW_CHECKS} checked uses, which leaves wide intervals. Check more"
+            f"Intervals over {100 * _WIDE:.0f} points wide: {wide} of {len(rows)}. Check more uses"
             + (", or count by larger groups." if counts.by else ".")
         )

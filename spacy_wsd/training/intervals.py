@@ -1,6 +1,6 @@
 """A word's shares of senses, from a model's probabilities and a random sample of checked uses.
 
-The estimate is that of PPI++ (Angelopoulos, Duchi and Zrnic, "PPI++: Efficient Prediction-Powered
+The estimate is that of PPI++ (Angelopoulos et al., "PPI++: Efficient Prediction-Powered
 Inference"). Its normal interval fails on small samples, so this one is built as Wilson's is.
 
 Arrays have a column for each sense, and a last one for matches that are not the word.
@@ -119,7 +119,8 @@ def _intervals(group: Group, shares: np.ndarray, trust: float) -> tuple[np.ndarr
     up = _margin(variance, 1 + 2 * _mean(errors, is_word - labels), slack)
     low = (shares - down) * _allowance(labels.sum(0))
     high = 1 - (1 - shares - up) * _allowance((is_word - labels).sum(0))
-    return low.clip(least, greatest), high.clip(least, greatest)
+    half_a_use = 0.5 / most  # Where few uses are unchecked, a share moves in coarse steps.
+    return (low - half_a_use).clip(least, greatest), (high + half_a_use).clip(least, greatest)
 
 
 def _allowance(n_seen: np.ndarray) -> np.ndarray:

@@ -103,7 +103,7 @@ def marks_of(contexts: Contexts) -> np.ndarray:
 
 def example_of(record: Record, start: int, end: int, score: float | None) -> Example:
     text, cited = record["text"], citation(record, start)
-    file = PurePosixPath(str(cited.pop("file", ""))).name
+    file = "/".join(str(cited.pop("file", "")).split("/")[-2:])
     page = " ".join(str(cited[key]) for key in ("page", "page_line") if key in cited)
     source = ", ".join(filter(None, [file, f"line {cited['line']}", page])) if cited else ""
     left, right = text[max(start - _EXAMPLE_REACH, 0) : start], text[end : end + _EXAMPLE_REACH]

@@ -1,7 +1,7 @@
 """From a census and its checked uses to the rows of `count`'s table."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from ..data.inventory import NOT_THIS_WORD
 from ..text.lexicon import Lexicon
 from ..training.intervals import Group, estimate_shares
-from .census import Census
+from .census import NO_VALUE, Census
 from .checks import Check
 from .outputs import COUNT_COLUMNS
 
@@ -26,14 +26,14 @@ class _Figures(NamedTuple):
 
 
 def table_rows(census: Census, checks: Sequence[Check], lexicon: Lexicon) -> list[dict[str, Any]]:
-    """Groups come as the texts have them, and in each the commonest word first."""
+    """By group, and in each the commonest word first."""
     answers: dict[str, dict[str, Counter]] = defaultdict(lambda: defaultdict(Counter))
     for (group, word, sense), count in census.answers.items():
         answers[word][group][sense] = count
     checks_of = defaultdict(list)
     for check in checks:
         checks_of[check.word].append(check)
-    rows: dict[str, list[dict[str, Any]]] = {group: [] for group in census.characters}
+    rows: dict[str, list[dict[str, Any]]] = {group: [] for group in _in_order(census.characters)}
     for word in sorted(answers, key=lambda w: (-sum(map(Counter.total, answers[w].values())), w)):
         glosses, groups = lexicon.glosses(word), answers[word]
         checked = [sense for check in checks_of[word] for sense in check.label]
@@ -48,6 +48,14 @@ def table_rows(census: Census, checks: Sequence[Check], lexicon: Lexicon) -> lis
                 values = group, word, sense, glosses.get(sense), *own, rate
                 rows[group].append(dict(zip(COUNT_COLUMNS, values, strict=True)))
     return [row for of_group in rows.values() for row in of_group]
+
+
+def _in_order(groups: Iterable[str]) -> list[str]:
+    """Numbers, such as years, are sorted. Other names stay as the texts have them."""
+    try:
+        return sorted(groups, key=lambda group: np.inf if group == NO_VALUE else float(group))
+    except ValueError:
+        return list(groups)
 
 
 def _as_answered(counts: Counter[str], senses: Sequence[str]) -> list[_Figures]:
