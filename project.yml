@@ -1,6 +1,6 @@
 title: "Word sense disambiguation for Chinese"
 description: >
-  Run `demo`, `semeval` or `zuozhuan`. For a corpus of your own, run `all` and set the variables:
+  Run `demo`, `dictionary`, `semeval` or `zuozhuan`. For a corpus of your own, run `all` and set the variables:
   `spacy project run all . --vars.name mine --vars.train train.xlsx --vars.test test.xlsx`.
 
 vars:
@@ -11,7 +11,7 @@ vars:
   key: "none"
   inventory: "none"
   base: "none"
-  preset: "fast"
+  preset: "standard"
 
   # A local folder with a corpus's files, to use instead of their public addresses.
   semeval_dir: "none"
@@ -21,6 +21,12 @@ vars:
   zuozhuan_base: "training/tagger/model-best"
   zuozhuan_preset: "ensemble"
   tagger_steps: 1500
+
+  # The Ministry of Education's dictionary: g0v's `pack` or `dict-revised.json`, or their folder.
+  moe_dir: "none"
+  dictionary_preset: "transformer"
+  # A corpus of your own, whose labels are added to the dictionary's senses.
+  dictionary_labels: "none"
 
 directories: ["assets", "corpus", "training", "metrics", "packages"]
 
@@ -59,15 +65,17 @@ assets:
 workflows:
   all: [convert, select, train, evaluate, package]
   demo: [convert, select, train, evaluate, package, show]
+  dictionary: [dictionary-model, dictionary-test, dictionary-package]
   semeval: [semeval-fetch, semeval-table, semeval-model]
   zuozhuan: [zuozhuan-fetch, zuozhuan-tagger, zuozhuan-table, zuozhuan-model]
 
+# Commands with quotes go through scripts.run, which takes them off on Windows.
 commands:
   - name: convert
     help: "Annotate the corpora with the base pipeline, as DocBins"
     script:
-      - 'python -m spacy_wsd convert "${vars.train}" -o "corpus/${vars.name}.spacy" --base "${vars.base}" --inventory "${vars.inventory}"'
-      - 'python -m spacy_wsd convert "${vars.test}" -o "corpus/${vars.name}-test.spacy" --base "${vars.base}" --key "${vars.key}"'
+      - 'python -m scripts.run spacy_wsd convert "${vars.train}" -o "corpus/${vars.name}.spacy" --base "${vars.base}" --inventory "${vars.inventory}"'
+      - 'python -m scripts.run spacy_wsd convert "${vars.test}" -o "corpus/${vars.name}-test.spacy" --base "${vars.base}" --key "${vars.key}"'
     deps: ["${vars.train}"]
     outputs: ["corpus/${vars.name}.spacy", "corpus/${vars.name}-test.spacy"]
     # The other inputs can change too, but `deps` can list neither "none" nor two bare variables.
@@ -76,21 +84,21 @@ commands:
   - name: select
     help: "Choose the templates, and write the config"
     script:
-      - 'python -m spacy_wsd select "corpus/${vars.name}.spacy" -o "training/${vars.name}.cfg" --preset "${vars.preset}"'
+      - 'python -m scripts.run spacy_wsd select "corpus/${vars.name}.spacy" -o "training/${vars.name}.cfg" --preset "${vars.preset}"'
     deps: ["corpus/${vars.name}.spacy"]
     outputs: ["training/${vars.name}.cfg"]
 
   - name: train
     help: "Fit the model with `spacy train`. The test corpus is only scored: it chooses nothing"
     script:
-      - 'python -m spacy train "training/${vars.name}.cfg" -o "training/${vars.name}" --paths.train "corpus/${vars.name}.spacy" --paths.dev "corpus/${vars.name}-test.spacy"'
+      - 'python -m scripts.run spacy train "training/${vars.name}.cfg" -o "training/${vars.name}" --paths.train "corpus/${vars.name}.spacy" --paths.dev "corpus/${vars.name}-test.spacy"'
     deps: ["corpus/${vars.name}.spacy", "corpus/${vars.name}-test.spacy", "training/${vars.name}.cfg"]
     outputs: ["training/${vars.name}/model-best"]
 
   - name: evaluate
     help: "Score the model on the test corpus"
     script:
-      - 'python -m spacy_wsd evaluate "training/${vars.name}/model-best" "corpus/${vars.name}-test.spacy" --output "metrics/${vars.name}.json" --report "metrics/${vars.name}.html"'
+      - 'python -m scripts.run spacy_wsd evaluate "training/${vars.name}/model-best" "corpus/${vars.name}-test.spacy" --output "metrics/${vars.name}.json" --report "metrics/${vars.name}.html"'
     deps: ["training/${vars.name}/model-best", "corpus/${vars.name}-test.spacy"]
     outputs: ["metrics/${vars.name}.json", "metrics/${vars.name}.html"]
     no_skip: true
@@ -98,21 +106,43 @@ commands:
   - name: package
     help: "Build a wheel of the model"
     script:
-      - 'python -m spacy_wsd package "training/${vars.name}/model-best" -o "packages/${vars.name}" --name "wsd_${vars.name}"'
+      - 'python -m scripts.run spacy_wsd package "training/${vars.name}/model-best" -o "packages/${vars.name}" --name "wsd_${vars.name}"'
     deps: ["training/${vars.name}/model-best"]
     outputs: ["packages/${vars.name}"]
 
   - name: show
     help: "Tag a few sentences"
     script:
-      - 'python -m scripts.show "training/${vars.name}/model-best" assets/sample_text.txt'
+      - 'python -m scripts.run scripts.show "training/${vars.name}/model-best" assets/sample_text.txt'
     deps: ["training/${vars.name}/model-best", "assets/sample_text.txt"]
     no_skip: true
+
+  - name: dictionary-model
+    help: "Build an all-words model from the dictionary. After a stop, it goes on where it was"
+    script:
+      - 'python -m scripts.run scripts.dictionary build "${vars.moe_dir}" "${vars.dictionary_preset}" "${vars.dictionary_labels}" training/dictionary'
+    outputs: ["training/dictionary"]
+    no_skip: true
+
+  - name: dictionary-test
+    help: "Score it on the dictionary's held-out examples, and tag a few sentences"
+    script:
+      - "python -m scripts.dictionary test training/dictionary assets/sample_text.txt metrics/dictionary.json"
+    deps: ["training/dictionary"]
+    outputs: ["metrics/dictionary.json"]
+    no_skip: true
+
+  - name: dictionary-package
+    help: "Build a wheel of it, with the dictionary's notice"
+    script:
+      - "python -m spacy_wsd package training/dictionary -o packages/dictionary --name wsd_dictionary"
+    deps: ["training/dictionary"]
+    outputs: ["packages/dictionary"]
 
   - name: semeval-fetch
     help: "Fetch SemEval-2007 Task 5, and stop if a checksum is wrong"
     script:
-      - 'python -m scripts.fetch semeval "${vars.semeval_dir}"'
+      - 'python -m scripts.run scripts.fetch semeval "${vars.semeval_dir}"'
     outputs: ["assets/semeval"]
     no_skip: true
 
@@ -126,7 +156,7 @@ commands:
   - name: semeval-model
     help: "Train, evaluate and package a model for raw text"
     script:
-      - 'python -m spacy project run all . --vars.name semeval --vars.train assets/semeval/train.tar.bz2 --vars.test assets/semeval/test.tar.bz2 --vars.key assets/semeval/ChineseLS.test.key --vars.base "${vars.semeval_base}" --vars.preset "${vars.preset}"'
+      - 'python -m scripts.run spacy project run all . --vars.name semeval --vars.train assets/semeval/train.tar.bz2 --vars.test assets/semeval/test.tar.bz2 --vars.key assets/semeval/ChineseLS.test.key --vars.base "${vars.semeval_base}" --vars.preset "${vars.preset}"'
     deps: ["assets/semeval"]
     outputs: ["packages/semeval"]
     no_skip: true
@@ -134,8 +164,8 @@ commands:
   - name: zuozhuan-fetch
     help: "Fetch the sense-tagged and the POS-tagged Zuo Zhuan, and stop if a checksum is wrong"
     script:
-      - 'python -m scripts.fetch zuozhuan "${vars.zuozhuan_dir}"'
-      - 'python -m scripts.fetch evahan "${vars.evahan_dir}"'
+      - 'python -m scripts.run scripts.fetch zuozhuan "${vars.zuozhuan_dir}"'
+      - 'python -m scripts.run scripts.fetch evahan "${vars.evahan_dir}"'
     outputs: ["assets/zuozhuan", "assets/evahan"]
     no_skip: true
 
@@ -157,7 +187,7 @@ commands:
   - name: zuozhuan-model
     help: "Train, evaluate and package a model for raw Classical text in either script"
     script:
-      - 'python -m spacy project run all . --vars.name zuozhuan --vars.train assets/zuozhuan/train_list_f.txt --vars.test assets/zuozhuan/test_list_f.txt --vars.base "${vars.zuozhuan_base}" --vars.preset "${vars.zuozhuan_preset}"'
+      - 'python -m scripts.run spacy project run all . --vars.name zuozhuan --vars.train assets/zuozhuan/train_list_f.txt --vars.test assets/zuozhuan/test_list_f.txt --vars.base "${vars.zuozhuan_base}" --vars.preset "${vars.zuozhuan_preset}"'
     deps: ["assets/zuozhuan", "training/tagger/model-best"]
     outputs: ["packages/zuozhuan"]
     no_skip: true

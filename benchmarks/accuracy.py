@@ -1,7 +1,6 @@
 """Accuracy, calibration, size and speed of the presets, and what script and joining cost."""
 
-import random
-from collections import defaultdict
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,75 +9,93 @@ import numpy as np
 import spacy
 from opencc import OpenCC
 from spacy.language import Language
-from threadpoolctl import threadpool_limits
 
 import spacy_wsd
 from spacy_wsd.formats.records import Record
-from spacy_wsd.pipeline.spans import give_targets
-from spacy_wsd.workflow.fitting import fit
-from spacy_wsd.workflow.validation import cross_validated
+from spacy_wsd.pipeline.gold import give_targets
+from spacy_wsd.workflow.tagger import Tagger
 
 from .common import (
     BASE,
+    draw,
+    empty_cache,
+    encoding_once,
     in_new_process,
+    megabytes,
     peak_megabytes,
     report,
-    saved_megabytes,
     semeval,
     timed,
     zuozhuan,
 )
 
-SPARSE = [
-    ("fast", "none"),
-    ("fast", BASE),
-    ("ensemble", "none"),
-    ("ensemble", "gold"),
-    ("ensemble_paper", "gold"),
-]
-DENSE = [("vectors", "zh_core_web_md"), ("cascade", "none"), ("transformer", "none")]
+MAIN = [("standard", "none"), ("fast", "none"), ("cascade", "none"), ("transformer", "none")]
+OTHERS = [("fast", BASE), ("ensemble", "none"), ("vectors", "zh_core_web_md")]
 HEADER = (
-    *("preset", "base", "micro", "95% interval", "macro", "ECE", "cross-validated", "best member"),
+    *("preset", "base", "micro", "95% interval", "macro", "ECE", "cross-validated"),
     *("train s", "targets/s", "MB", "peak MB"),
 )
 
 
 def presets(data: Path) -> None:
-    for corpus, runs in [
-        (semeval, SPARSE + DENSE),
-        (zuozhuan, [(preset, "none") for preset in ("fast", "ensemble", "cascade", "transformer")]),
-    ]:
+    for corpus, runs in (semeval, MAIN + OTHERS), (zuozhuan, MAIN):
         rows = [in_new_process(_measure, corpus, data, *run) for run in runs]
         report(f"Presets on {corpus.__name__}, targets given", [HEADER, *rows])
 
 
 def _measure(corpus: Callable, data: Path, preset: str, base: str) -> tuple:
     train, test = corpus(data)
-    seconds, fitted = timed(lambda: fit(train, preset=preset, base=base))
-    held_out, nlp = cross_validated(fitted).metrics(), fitted.pipeline()
-    del fitted
+    with empty_cache(), tempfile.TemporaryDirectory() as folder:
+        settings: Any = {"preset": preset, "base": base, "cross_validate": True}
+        seconds, nlp = timed(lambda: spacy_wsd.train(train, folder, **settings))
+        size = megabytes(Path(folder))
     metrics = spacy_wsd.evaluate(nlp, test)
-    with threadpool_limits(1):
-        speed = len(test) / timed(lambda: spacy_wsd.tag(nlp, test))[0]
-    peak = peak_megabytes()
+    speed = len(test) / timed(lambda: spacy_wsd.tag(nlp, test), 1 if seconds > 20 else 5)[0]
+    if preset == "cascade":
+        sent = [answer.probs is not None for answer in Tagger(nlp).run(test)["wsd_encoder"].answers]
+        preset += f", sending {np.mean(sent):.0%}"
+    interval = "-".join(f"{100 * end:.1f}" for end in metrics["interval"])
     return (
-        *(
-            preset,
-            base,
-            metrics["micro"],
-            "-".join(f"{100 * end:.1f}" for end in metrics["interval"]),
-        ),
-        *(metrics["macro"], f"{metrics['ece']:.3f}", held_out["micro"]),
-        max((member["micro"] for member in held_out["members"].values()), default=None),
-        *(round(seconds), round(speed), round(saved_megabytes(nlp)), peak),
+        *(preset, base, metrics["micro"], interval, metrics["macro"], f"{metrics['ece']:.3f}"),
+        nlp.meta["cross_validation"]["micro"],
+        *(round(seconds), round(speed), round(size), peak_megabytes()),
     )
+
+
+def few_examples(data: Path) -> None:
+    train, test = semeval(data)
+    names = "fast", "standard", "transformer"
+    rows: list[tuple] = [("examples a sense", "draws", *(own for n in names for own in (n, "ECE")))]
+    for sizes, draws in [((1,), 5), ((5,), 5), ((1, 2, 5, 30), 5)]:
+        cells: list[Any] = []
+        for name in names:
+            samples = [draw(train, sizes, seed) for seed in range(draws)]
+            with encoding_once():
+                results = [spacy_wsd.evaluate(spacy_wsd.train(s, preset=name), test) for s in samples]
+            micro, ece = np.mean([(own["micro"], own["ece"]) for own in results], axis=0)
+            cells += [micro, f"{ece:.3f}"]
+        rows.append((" or ".join(map(str, sizes)), draws, *cells))
+    report("Few examples, drawn at random from SemEval-2007's training set (micro)", rows)
+
+
+def unlabelled(data: Path) -> None:
+    """Needs a folder of raw text in `data`, or beside it, named `text`."""
+    train, test = semeval(data)
+    texts = next(path for own in (data, data.parent) if (path := own / "text").is_dir())
+    rows: list[tuple] = [("labels", "standard", "with --unlabelled", "its ECE", "its cross-validation")]
+    for name, labels in ("all", train), ("five a sense", draw(train, [5], 0)):
+        taught = spacy_wsd.train(labels, unlabelled=texts, cross_validate=True)
+        plain, metrics = (spacy_wsd.evaluate(own, test) for own in (spacy_wsd.train(labels), taught))
+        held_out = taught.meta["cross_validation"]["micro"]
+        rows.append((name, plain["micro"], metrics["micro"], f"{metrics['ece']:.3f}", held_out))
+    report("Learning from a teacher, on SemEval-2007 (micro)", rows)
 
 
 def text(data: Path) -> None:
     train, test = semeval(data)
     rows: list[tuple] = [("", "simplified", "s2t", "s2tw", "joined", "finding P", "R", "F")]
     for base in "none", BASE:
-        nlp = spacy_wsd.train(train, base=base)
+        nlp = spacy_wsd.train(train, base=base, preset="fast")
         scripts: list[Any] = [test, *(_converted(test, direction) for direction in ("s2t", "s2tw"))]
         metrics = [spacy_wsd.evaluate(nlp, own) for own in [*scripts, [_joined(test)]]]
         finding = metrics[0]["finding"]["gold_tokens"].values()
@@ -118,27 +135,3 @@ def _in_pipeline(nlp: Language, rows: list[Any]) -> float:
     return float(
         np.mean([a == row["targets"][0]["sense"] for a, row in zip(answers, rows, strict=True)])
     )
-
-
-def few_examples(data: Path) -> None:
-    train, test = semeval(data)
-    by_sense = defaultdict(list)
-    for record in train:
-        by_sense[record.targets[0]["word"], record.targets[0]["sense"]].append(record)
-    rows: list[tuple] = [("examples a sense", "draws", "fast", "transformer", "its ECE")]
-    for sizes, draws in [((1,), 2), ((3,), 2), ((5,), 5), ((1, 2, 5, 30), 2)]:
-        results = []
-        for generator in map(random.Random, range(draws)):
-            samples = (
-                generator.sample(own, min(generator.choice(sizes), len(own)))
-                for own in by_sense.values()
-            )
-            sample = [record for own in samples for record in own]
-            fast, dense = (
-                spacy_wsd.evaluate(spacy_wsd.train(sample, preset=preset), test)
-                for preset in ("fast", "transformer")
-            )
-            results.append((fast["micro"], dense["micro"], dense["ece"]))
-        *means, ece = np.mean(results, axis=0)
-        rows.append((" or ".join(map(str, sizes)), draws, *means, f"{ece:.3f}"))
-    report("Few examples, drawn at random from SemEval-2007's training set (micro)", rows)

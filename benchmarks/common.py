@@ -1,33 +1,81 @@
 """The corpora, and ways to time and weigh a piece of work."""
 
 import multiprocessing
+import os
+import random
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache
+from itertools import cycle
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
-from spacy.language import Language
-
+from spacy_wsd.features.encoded import EncoderFeatures
+from spacy_wsd.features.vector_cache import FOLDER_VARIABLE
 from spacy_wsd.formats.records import Options, Record
-from spacy_wsd.report import terminal
+from spacy_wsd.report.printing import show, table
 from spacy_wsd.workflow.corpus import read_corpus
 
 BASE = "zh_core_web_sm"
 
 
+@cache
 def semeval(data: Path) -> tuple[list[Record], list[Record]]:
     folder = next(path for name in ("semeval", "semeval2007") if (path := data / name).is_dir())
     key = Options(key=folder / "ChineseLS.test.key")
-    return read_corpus(folder / "train.tar.bz2").records, read_corpus(
-        folder / "test.tar.bz2", key
-    ).records
+    train, test = read_corpus(folder / "train.tar.bz2"), read_corpus(folder / "test.tar.bz2", key)
+    return train.records, test.records
 
 
 def zuozhuan(data: Path) -> tuple[list[Record], list[Record]]:
     train, test = (data / "zuozhuan" / f"{part}_list_f.txt" for part in ("train", "test"))
     return read_corpus(train).records, read_corpus(test).records
+
+
+def by_sense(records: Iterable[Record]) -> dict[tuple[str, str], list[Record]]:
+    groups = defaultdict(list)
+    for record in records:
+        groups[record.locate(record.targets[0]).word, record.targets[0]["sense"]].append(record)
+    return groups
+
+
+def draw(records: Iterable[Record], sizes: Sequence[int], seed: int) -> list[Record]:
+    """Each sense gets one of the sizes, at random."""
+    generator = random.Random(seed)
+    return [
+        record
+        for group in by_sense(records).values()
+        for record in generator.sample(group, min(generator.choice(sizes), len(group)))
+    ]
+
+
+def varied(records: list[Record]) -> Iterator[dict]:
+    """The corpus over and over, with a new word in each sentence as real text would have."""
+    generator = random.Random(0)
+    for record in cycle(records):
+        prefix = "".join(chr(generator.randrange(0x4E00, 0x9FA5)) for _ in range(3))
+        targets = [{**t, "start": t["start"] + 3, "end": t["end"] + 3} for t in record.targets]
+        yield {"text": prefix + record["text"], "targets": targets}
+
+
+@contextmanager
+def empty_cache() -> Iterator[None]:
+    """For the encoder's vectors, in this process and those that it starts."""
+    earlier = os.environ.get(FOLDER_VARIABLE, "")
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ[FOLDER_VARIABLE] = folder
+        yield
+    os.environ[FOLDER_VARIABLE] = earlier
+
+
+def encoding_once() -> AbstractContextManager:
+    """Where only accuracy is measured, many models can share the test set's vectors."""
+    return patch.object(EncoderFeatures, "__call__", EncoderFeatures.for_training)
 
 
 def timed(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
@@ -53,15 +101,9 @@ def peak_megabytes() -> int:
 
 
 def megabytes(folder: Path) -> float:
-    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()) / 2**20
-
-
-def saved_megabytes(nlp: Language) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        nlp.to_disk(folder)
-        return megabytes(Path(folder))
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()) / 1e6
 
 
 def report(title: str, rows: Iterable[Sequence[Any]]) -> None:
     """A float is shown as a percentage, so other numbers come as strings."""
-    terminal.show([f"\n## {title}", *terminal.table(rows)])
+    show([f"\n## {title}", *table(rows)])

@@ -11,8 +11,8 @@ from spacy_wsd.formats.records import Record
 
 from .common import report, semeval
 
-SEEDS = range(3)
-ROUND, ROUNDS = 200, 4
+SEEDS = range(5)
+ROUND, ROUNDS = 200, 3
 FLIPPED = 0.05
 
 
@@ -43,7 +43,7 @@ def suggest(data: Path) -> None:
     means = [(size, *np.mean(own, axis=0)) for size, own in scores.items()]
     header = "labels", "suggest", "random", "random, as many for each word"
     report(
-        f"`fast` after labelling in rounds of {ROUND} (micro, mean of {len(SEEDS)})",
+        f"`standard` after labelling in rounds of {ROUND} (micro, mean of {len(SEEDS)})",
         [header, *means],
     )
 
@@ -54,7 +54,7 @@ def audit(data: Path) -> None:
     for record in records:
         senses[record.targets[0]["word"]].add(record.targets[0]["sense"])
     count, shares = round(FLIPPED * len(records)), []
-    for generator in map(random.Random, SEEDS):
+    for generator in map(random.Random, SEEDS[:2]):
         corpus, flipped = list(records), set()
         for n in generator.sample(range(len(records)), count):
             [target] = records[n].targets
@@ -68,6 +68,6 @@ def audit(data: Path) -> None:
         for top, mean in zip((50, count, 2 * count), np.mean(shares, 0), strict=True)
     ]
     report(
-        f"`audit` with {count} labels flipped (mean of {len(SEEDS)})",
+        f"`audit` with {count} labels flipped (mean of 2)",
         [("top rows", "flipped"), *rows],
     )

@@ -1,10 +1,8 @@
 """What a user would build instead. Each peer trains on Docs, and writes spans to Docs."""
 
-import pickle
 import random
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import spacy
@@ -15,16 +13,16 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 from spacy.util import fix_random_seed, minibatch
 
-from spacy_wsd.text.templates import parse_template
-from spacy_wsd.pipeline.spans import SPANS_KEY, TARGETS_KEY, read_target
+from spacy_wsd.pipeline.spans import SPANS_KEY, TARGETS_KEY
+from spacy_wsd.workflow.config import load_config, make_pipeline as make_components
 
-SPANCAT_EPOCHS = 20
+SPANCAT_EPOCHS = 10
 
 
 class Wsd:
-    def __init__(self, templates: Sequence[str]) -> None:
-        self.nlp = spacy.blank("zh")
-        self.pipe: Any = self.nlp.add_pipe("wsd")
+    def __init__(self, preset: str) -> None:
+        self.name = f"wsd ({preset})"
+        self.pipe: Any = make_components(load_config(preset), spacy.blank("zh").vocab).get_pipe("wsd")
 
     def train(self, docs: Sequence[Doc]) -> None:
         self.pipe.initialize(lambda: [Example(doc, doc) for doc in docs])
@@ -33,115 +31,89 @@ class Wsd:
         for _ in self.pipe.pipe(docs, batch_size=len(docs)):
             pass
 
-    def save(self, folder: Path) -> None:
-        self.pipe.to_disk(folder)
-
-    def load(self, folder: Path) -> None:
-        self.pipe.from_disk(folder)
-
 
 class ScikitLearn:
-    """DictVectorizer and MultinomialNB for each word, over the same templates, batched by word."""
+    """A DictVectorizer and a MultinomialNB for each word, over He and Wang's hand-picked
+    templates. It is batched by word, and finds whole tokens."""
 
-    def __init__(self, templates: Sequence[str]) -> None:
-        self.templates = [parse_template(name) for name in templates]
+    name = "scikit-learn"
+
+    def __init__(self) -> None:
         self.models: dict[str, Any] = {}
 
-    def features(self, span: Span) -> dict[str, int]:
-        start, end, word = read_target(span)
-        tokens = [(token.text, token.tag_) for token in span.doc]
-        text = "".join(token for token, _ in tokens)
-        host = text[span.start_char : span.end_char]
-        rests = text[span.start_char : start], text[end : span.end_char]
-        before, after = ([(rest, span[0].tag_)] if rest else [] for rest in rests)
-        left, right = before + tokens[: span.start][::-1], after + tokens[span.end :]
-        sides: dict[str, Any] = {
-            "W": [[w for w, _ in side] for side in (left, right)],
-            "P": [[tag for _, tag in side] for side in (left, right)],
-            "C": [text[:start][::-1], text[end:]],
-            **{kind: [_in_clause(side, kind) for side in (left, right)] for kind in "NV"},
-        }
-        entity = span[0].ent_type_
-        own = {"P": span[0].tag_, "Host": host, "EType": entity, "InEntity": str(bool(entity))}
-        features = {}
-        for template in self.templates:
-            if template.is_bag:
-                behind, ahead = sides[template.parts[0][0]]
-                items = behind[: max(-template.places[0], 0)] + ahead[: max(template.places[-1], 0)]
-                features.update({f"{template.name}={item}": 1 for item in items})
-                continue
-            values = [
-                "".join(sides[kind][at > 0][abs(at) - 1 : abs(at)]) if at else own.get(kind, word)
-                for kind, at in template.parts
-            ]
-            features[f"{template.name}={'/'.join(values)}"] = 1
-        return features
-
     def train(self, docs: Sequence[Doc]) -> None:
-        for word, spans in _by_word(docs, SPANS_KEY).items():
+        features, senses = defaultdict(list), defaultdict(list)
+        for doc in docs:
+            span = doc.spans[SPANS_KEY][0]
+            features[span.kb_id_].append(_features(doc, [token.text for token in doc], span.start))
+            senses[span.kb_id_].append(span.label_)
+        for word, rows in features.items():
             model = make_pipeline(DictVectorizer(), MultinomialNB(alpha=0.1))
-            self.models[word] = model.fit(map(self.features, spans), [s.label_ for s in spans])
+            self.models[word] = model.fit(rows, senses[word])
 
     def annotate(self, docs: Sequence[Doc]) -> None:
-        for word, spans in _by_word(docs, TARGETS_KEY).items():
-            model = self.models[word]
-            senses = model.classes_.tolist()
-            for span, probs in zip(
-                spans, model.predict_proba([self.features(s) for s in spans]).tolist(), strict=True
-            ):
-                sense = senses[probs.index(max(probs))]
-                span.doc.spans[SPANS_KEY] = [Span(span.doc, span.start, span.end, sense)]
-                span.doc.spans[SPANS_KEY].attrs["probs"] = probs
-
-    def save(self, folder: Path) -> None:
-        (folder / "models").write_bytes(pickle.dumps(self.models))
-
-    def load(self, folder: Path) -> None:
-        self.models = pickle.loads((folder / "models").read_bytes())
-
-
-def _in_clause(side: list[tuple[str, str]], letter: str) -> list[str]:
-    words = []
-    for word, tag in side:
-        if word in "，；：。！？":
-            break
-        if tag[:1].upper() == letter:
-            words.append(word)
-    return words
+        features, places = defaultdict(list), defaultdict(list)
+        for doc in docs:
+            words = [token.text for token in doc]
+            if TARGETS_KEY in doc.spans:
+                targets = [(span.start, span.kb_id_) for span in doc.spans[TARGETS_KEY]]
+            else:
+                targets = [(at, word) for at, word in enumerate(words) if word in self.models]
+            doc.spans[SPANS_KEY] = []
+            for at, word in targets:
+                features[word].append(_features(doc, words, at))
+                places[word].append((doc, at))
+        for word, rows in features.items():
+            senses = self.models[word].classes_.tolist()
+            probs = self.models[word].predict_proba(rows).tolist()
+            for (doc, at), shares in zip(places[word], probs, strict=True):
+                group = doc.spans[SPANS_KEY]
+                group.append(Span(doc, at, at + 1, senses[shares.index(max(shares))]))
+                group.attrs[str(at)] = shares
 
 
-def _by_word(docs: Sequence[Doc], key: str) -> dict[str, list[Span]]:
-    spans = defaultdict(list)
-    for doc in docs:
-        span = doc.spans[key][0]
-        spans[span.kb_id_].append(span)
-    return spans
+def _features(doc: Doc, words: list[str], at: int) -> dict[str, int]:
+    before, after = (words[n] if 0 <= n < len(words) else "" for n in (at - 1, at + 1))
+    tags = [doc[n].tag_ if 0 <= n < len(words) else "" for n in range(at - 2, at + 3)]
+    entity = doc[at].ent_type_
+    names = [
+        *(f"W-1={before}", f"W0={words[at]}", f"W+1={after}"),
+        *(f"P{n}={tag}" for n, tag in enumerate(tags)),
+        *(f"WP-1={before}/{tags[1]}", f"WP+1={after}/{tags[3]}"),
+        *(f"P-1P0={tags[1]}/{tags[2]}", f"P0P+1={tags[2]}/{tags[3]}"),
+        *(f"InEntity={bool(entity)}", f"EType={entity}"),
+        *(f"bag={word}" for word in words[max(at - 10, 0) : at] + words[at + 1 : at + 11]),
+    ]
+    return dict.fromkeys(names, 1)
 
 
 class Spancat:
-    """spaCy's `spancat_singlelabel` with its default model, on the given spans."""
+    """`spancat_singlelabel` with its default model, choosing among the word's own senses."""
 
-    def __init__(self, templates: Sequence[str]) -> None:
+    name = "spancat"
+
+    def __init__(self) -> None:
         fix_random_seed(0)
         self.nlp = spacy.blank("zh")
         suggester = {"@misc": "spacy.preset_spans_suggester.v1", "spans_key": TARGETS_KEY}
         config = {"spans_key": SPANS_KEY, "suggester": suggester, "negative_weight": 0.0}
         self.pipe: Any = self.nlp.add_pipe("spancat_singlelabel", config=config)
+        self.columns: dict[str, list[int]] = defaultdict(list)
 
     def train(self, docs: Sequence[Doc]) -> None:
         examples = [Example(doc, doc) for doc in docs]
         optimizer = self.nlp.initialize(lambda: examples)
+        for span in (doc.spans[SPANS_KEY][0] for doc in docs):
+            if (column := self.pipe.labels.index(span.label_)) not in self.columns[span.kb_id_]:
+                self.columns[span.kb_id_].append(column)
         for _ in range(SPANCAT_EPOCHS):
             random.shuffle(examples)
             for batch in minibatch(examples, 16):
                 self.pipe.update(batch, drop=0.1, sgd=optimizer)
 
     def annotate(self, docs: Sequence[Doc]) -> None:
-        for _ in self.pipe.pipe(docs, batch_size=64):
-            pass
-
-    def save(self, folder: Path) -> None:
-        self.pipe.to_disk(folder, exclude=["vocab"])
-
-    def load(self, folder: Path) -> None:
-        self.pipe.from_disk(folder, exclude=["vocab"])
+        for batch in minibatch(docs, 64):
+            for doc, scores in zip(batch, self.pipe.predict(batch)[1], strict=True):
+                span = doc.spans[TARGETS_KEY][0]
+                best = max(self.columns[span.kb_id_], key=scores.__getitem__)
+                doc.spans[SPANS_KEY] = [Span(doc, span.start, span.end, self.pipe.labels[best])]

@@ -1,6 +1,7 @@
 """How time and memory grow with the text, the corpus and the processes."""
 
 import random
+import re
 import tempfile
 from collections.abc import Iterator
 from itertools import cycle, islice
@@ -10,7 +11,7 @@ from typing import Any
 import spacy_wsd
 from spacy_wsd.formats.records import Record
 
-from .common import BASE, in_new_process, peak_megabytes, report, semeval, timed
+from .common import BASE, in_new_process, peak_megabytes, report, semeval, timed, varied
 
 HEADER = "", "seconds", "peak MB", "time ratio", "memory ratio"
 
@@ -20,15 +21,18 @@ def tagging(data: Path) -> None:
     rows: list[Any] = [HEADER]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for base, size in ("none", 20_000), (BASE, 5_000):
-            spacy_wsd.train(train, folder / "model", base=base)
+        for base, size in ("none", 20_000), (BASE, 1_000):
+            spacy_wsd.train(train, folder / "model", base=base, preset="fast")
             runs = {}
             for lines in size, 10 * size:
-                text = "\n".join(row["text"] for row in islice(_varied(train), lines))
+                text = "\n".join(row["text"] for row in islice(varied(train), lines))
                 (folder / "text.txt").write_text(text, "utf-8")
                 runs[f"base {base}, {lines} lines"] = in_new_process(_tag, folder, 1)
             rows += _compare(runs)
         two, _ = in_new_process(_tag, folder, 2)
+        (folder / "text.txt").write_text(re.sub(r"\W", "", text * 3)[:1_000_000], "utf-8")
+        seconds, peak = in_new_process(_tag, folder, 1)
+        rows.append((f"base {BASE}, a million characters, no punctuation", f"{seconds:.1f}", peak, "", ""))
     report("`tag_files`, loading the model included", rows)
     one = list(runs.values())[-1][0]
     report(
@@ -57,22 +61,13 @@ def training(data: Path) -> None:
 
 def _train(data: Path, size: int, n_words: int) -> tuple[float, int]:
     train, _ = semeval(data)
-    rows = list(islice(_varied(random.Random(0).sample(train, len(train))), size))
+    rows = list(islice(varied(random.Random(0).sample(train, len(train))), size))
     for number, row in enumerate(rows):
         row["targets"] = [
             {**t, "word": f"{t['word']}{number % (n_words // 40)}"} for t in row["targets"]
         ]
-    spacy_wsd.train(train[:50])  # Loads the dictionaries, which is no part of the growth.
-    return timed(lambda: spacy_wsd.train(rows))[0], peak_megabytes()
-
-
-def _varied(records: list[Record]) -> Iterator[dict]:
-    """The corpus over and over, with a new word in each sentence as real text would have."""
-    generator = random.Random(0)
-    for record in cycle(records):
-        prefix = "".join(chr(generator.randrange(0x4E00, 0x9FA5)) for _ in range(3))
-        targets = [{**t, "start": t["start"] + 3, "end": t["end"] + 3} for t in record.targets]
-        yield {"text": prefix + record["text"], "targets": targets}
+    spacy_wsd.train(train[:50], preset="fast")  # Loads the dictionaries, which is no part of the growth.
+    return timed(lambda: spacy_wsd.train(rows, preset="fast"))[0], peak_megabytes()
 
 
 def _compare(runs: dict[str, tuple[float, int]]) -> list[tuple]:

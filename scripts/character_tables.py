@@ -29,8 +29,14 @@ from spacy_wsd.text.fold import BY_PHRASE, TABLES, is_common_traditional
 CHARACTERS = [chr(code) for code in range(0x110000)]
 # Chinese taggers know this punctuation in its full-width form, and mainland quotes.
 PUNCTUATION = dict(zip(",!?:;()「」『』", "，！？：；（）“”‘’", strict=True))
-# After 所 comes a verb, never the particle 着. Near 卦 or 坤, 乾 is the trigram. A dot is any character.
-BY_GRAMMAR = ["所著", *(f"{cue}{'.' * gap}乾" for cue in "卦坤" for gap in range(4)), "乾.卦", "乾..坤"]
+# After 所 comes a verb, never the particle 着. Near 卦 or 坤, 乾 is the trigram.
+# A dot is any character.
+BY_GRAMMAR = [
+    "所著",
+    *(f"{cue}{'.' * gap}乾" for cue in "卦坤" for gap in range(4)),
+    "乾.卦",
+    "乾..坤",
+]
 
 simplify = OpenCC("tw2s").convert
 

@@ -9,7 +9,7 @@ import numpy as np
 
 import spacy_wsd
 from spacy_wsd.formats.records import Options, Record, token_ranges
-from spacy_wsd.report import terminal
+from spacy_wsd.report.printing import show, table
 from spacy_wsd.workflow.corpus import read_corpus
 
 SEEDS = range(5)
@@ -41,8 +41,8 @@ def main(folder: Path) -> None:
         ("nb_greedy, highest", *greedy.max(0)),
         ("fast", *run("fast")),
     ]
-    terminal.show([f"{len(train)} training and {len(test)} test instances; {len(verbs)} verbs."])
-    terminal.show(terminal.table(rows))
+    show([f"{len(train)} training and {len(test)} test instances; {len(verbs)} verbs."])
+    show(table(rows))
 
 
 def _verbs(records: list[Record]) -> set[str]:

@@ -1,6 +1,6 @@
 """Fits the weights that tell Classical from modern Chinese, and prints their held-out accuracy.
 
-    python -m scripts.style_weights CLASSICAL.txt MODERN.txt...
+python -m scripts.style_weights CLASSICAL.txt MODERN.txt...
 """
 
 import re

@@ -7,9 +7,7 @@ from typing import Any
 import numpy as np
 
 import spacy_wsd
-from spacy_wsd.report import terminal
-from spacy_wsd.workflow.fitting import fit
-from spacy_wsd.workflow.validation import cross_validated
+from spacy_wsd.report.printing import show, table
 
 MEMBERS = {"NB": "wsd_nb", "RFR_SUM": "wsd_rfr", "CRF": "wsd_crf", "MaxEnt": "wsd_maxent"}
 RULES = {"Pr": "product", "Av": "average", "Max": "max"}
@@ -18,31 +16,32 @@ RULES = {"Pr": "product", "Av": "average", "Max": "max"}
 def main(folder: Path, tagger: Path) -> None:
     train, test = folder / "train_list_f.txt", folder / "test_list_f.txt"
     fitted = {
-        name: fit(train, preset="ensemble_paper", base=base)
+        name: spacy_wsd.train(train, preset="ensemble_paper", base=base, cross_validate=True)
         for name, base in [("with the tagger", tagger), ("with no base", None)]
     }
-    nlp: Any = fitted["with the tagger"].pipeline()
+    nlp: Any = fitted["with the tagger"]
     combined = {}
     for name, rule in RULES.items():
         nlp.get_pipe("wsd_ensemble").rule = rule
         combined[name] = spacy_wsd.evaluate(nlp, test)
+    nlp.get_pipe("wsd_ensemble").rule = RULES["Av"]
     members = {name: combined["Av"]["members"][pipe] for name, pipe in MEMBERS.items()}
     systems = {**members, **combined, "baseline": combined["Av"]["baseline"]}
     sizes = {word: own["instances"] for word, own in combined["Av"]["per_word"].items()}
     scores = np.array([[own["per_word"][word]["f"] for own in systems.values()] for word in sizes])
     rows = [(word, size, *row) for (word, size), row in zip(sizes.items(), scores, strict=True)]
     mean = "mean F", sum(sizes.values()), *np.average(scores, 0, list(sizes.values()))
-    terminal.show(terminal.table([("word", "targets", *systems), *rows, mean]))
+    show(table([("word", "targets", *systems), *rows, mean]))
 
     comparison = [
         (
             name,
-            cross_validated(own).metrics()["micro"],
-            spacy_wsd.evaluate(own.pipeline(), test)["micro"],
+            own.meta["cross_validation"]["micro"],
+            spacy_wsd.evaluate(own, test)["micro"],
         )
         for name, own in fitted.items()
     ]
-    terminal.show(["", *terminal.table([("Av", "cross-validated", "test"), *comparison])])
+    show(["", *table([("Av", "cross-validated", "test"), *comparison])])
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@ from importlib.util import find_spec
 
 import pytest
 import spacy
-from helpers import SAMPLE, SHARED
+from helpers import SAMPLE, SAMPLE_INVENTORY, SHARED
 from hypothesis import HealthCheck, settings
 
 import spacy_wsd
@@ -17,6 +17,11 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def empty_cache(tmp_path_factory):
+    os.environ["SPACY_WSD_CACHE"] = str(tmp_path_factory.mktemp("cache"))
 
 
 @pytest.fixture(scope="session")
@@ -48,6 +53,19 @@ def torch_installed(require):
 
 
 @pytest.fixture(scope="session")
+def teacher(torch_installed, require):
+    from huggingface_hub import hf_hub_download
+
+    from spacy_wsd.features.hub_encoder import DEFAULT_TEACHER
+
+    try:
+        hf_hub_download(DEFAULT_TEACHER, "config.json")
+    except OSError:
+        require(False, f"needs {DEFAULT_TEACHER} from huggingface.co")
+    return DEFAULT_TEACHER
+
+
+@pytest.fixture(scope="session")
 def data(require):
     require(SHARED.is_dir(), "needs the public corpora in the folder that WSD_DATA names")
     return SHARED
@@ -56,8 +74,20 @@ def data(require):
 @pytest.fixture(scope="session")
 def model_dir(tmp_path_factory):
     path = tmp_path_factory.mktemp("models") / "fast"
-    spacy_wsd.train(SAMPLE, path, inventory=SAMPLE.with_name("sample_inventory.csv"))
+    spacy_wsd.train(SAMPLE, path, inventory=SAMPLE_INVENTORY, preset="fast")
     return path
+
+
+@pytest.fixture(scope="session")
+def standard_dir(tmp_path_factory):
+    path = tmp_path_factory.mktemp("models") / "standard"
+    spacy_wsd.train(SAMPLE, path, inventory=SAMPLE_INVENTORY)
+    return path
+
+
+@pytest.fixture(scope="session")
+def standard(standard_dir):
+    return spacy.load(standard_dir)
 
 
 @pytest.fixture(scope="session")
@@ -67,4 +97,4 @@ def nlp(model_dir):
 
 @pytest.fixture(scope="session")
 def tagged_nlp(base):
-    return spacy_wsd.train(SAMPLE, base=base)
+    return spacy_wsd.train(SAMPLE, base=base, preset="fast")

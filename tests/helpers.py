@@ -12,13 +12,20 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 import spacy_wsd
+from spacy_wsd.data.label import Label
 from spacy_wsd.formats.records import Options
+from spacy_wsd.model.batch import Batch, to_places
+from spacy_wsd.model.sense_model import Requirements
+from spacy_wsd.text.fold import builtin_folding
+from spacy_wsd.training.dataset import Dataset
+from spacy_wsd.training.words import sort_by_word
 from spacy_wsd.workflow.corpus import read_corpus
 
 ROOT = Path(__file__).parents[1]
 SHARED = Path(os.environ.get("WSD_DATA", ROOT.parent / "shared" / "data")).resolve()
 SAMPLE = ROOT / "assets" / "sample_train.jsonl"
 SAMPLE_TEST = ROOT / "assets" / "sample_test.jsonl"
+SAMPLE_INVENTORY = ROOT / "assets" / "sample_inventory.csv"
 SAMPLE_TEXT = ROOT / "assets" / "sample_text.txt"
 
 
@@ -45,6 +52,25 @@ def row(marked, sense=None):
     before, word, after = re.split(r"[\[\]]", marked)
     target = {"start": len(before), "end": len(before + word), "sense": sense}
     return {"text": before + word + after, "targets": [target]}
+
+
+def contexts_of(rows):
+    places = to_places([(t["start"], t["end"]) for t in own["targets"]] for own in rows)
+    batch = Batch([own["text"] for own in rows])
+    return batch.contexts(places, builtin_folding(), Requirements(), frozenset())
+
+
+def tasks_of(classifier, rows):
+    """Of each row's first target, in the order of their words."""
+    rows = [{**own, "targets": own["targets"][:1]} for own in rows]
+    dataset = Dataset([classifier.features])
+    labels = [Label.of([own["targets"][0]["sense"]]) for own in rows]
+    dataset.add(contexts_of(rows), list(map(word_of, rows)), labels)
+    return [word.tasks[0] for word in sort_by_word(dataset, builtin_folding(), False)[1].values()]
+
+
+def cross_validated(corpus, **settings):
+    return spacy_wsd.train(corpus, cross_validate=True, **settings).meta["cross_validation"]
 
 
 def labelled_doc(nlp, own):

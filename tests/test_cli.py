@@ -1,9 +1,13 @@
+import inspect
 import json
+import re
+import subprocess
 import sys
 
 import pytest
-from helpers import SAMPLE, SAMPLE_TEST, row, write_jsonl
+from helpers import SAMPLE, SAMPLE_TEST, row, run, write_jsonl
 
+import spacy_wsd
 from spacy_wsd.cli import main
 
 
@@ -11,13 +15,13 @@ from spacy_wsd.cli import main
 def call(monkeypatch, capsys, tmp_path):
     monkeypatch.chdir(tmp_path)
 
-    def run(*arguments):
+    def call_main(*arguments):
         monkeypatch.setattr(sys, "argv", ["spacy-wsd", *map(str, arguments)])
         with pytest.raises(SystemExit) as stop:
             main()
         return stop.value.code, "".join(capsys.readouterr())
 
-    return run
+    return call_main
 
 
 def test_train_then_evaluate(call, tmp_path):
@@ -75,6 +79,43 @@ def test_train_replaces_a_model_and_nothing_else(call, tmp_path):
     assert "holds notes.txt" in call("train", SAMPLE_TEST, "-o", "m")[1]
     assert "not a WSD model" in call("train", SAMPLE_TEST, "-o", ".")[1]
     assert (tmp_path / "m" / "notes.txt").read_text() == "mine"
+
+
+def test_train_keeps_a_model_that_knows_other_words(call, tmp_path):
+    few = write_jsonl(tmp_path / "few.jsonl", [row("[帶]傘", "carry")])
+    assert call("train", SAMPLE_TEST, "-o", "m")[0] == 0
+    code, printed = call("train", few, "-o", "m")
+    assert code == 1 and "中医" in printed and "old corpus" in printed and "带" not in printed
+    (tmp_path / "m" / "wsd" / "labels.csv").write_text("mine")
+    assert "holds wsd/labels.csv" in call("train", SAMPLE_TEST, "-o", "m")[1]
+    assert call("train", few, "-o", "m", "--force")[0] == 0
+
+
+@pytest.mark.parametrize("option", ["--help", "--version"])
+def test_help_imports_nothing_heavy(option):
+    result = run(sys.executable, "-X", "importtime", "-m", "spacy_wsd", option)
+    modules = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
+    assert "spacy-wsd" in result.stdout and "typer" in modules
+    assert not modules & {"spacy", "scipy", "numpy"}
+
+
+def test_tag_is_a_filter_that_needs_no_spacy(standard_dir):
+    command = [sys.executable, "-X", "importtime", "-m", "spacy_wsd", "tag", standard_dir, "-"]
+    result = subprocess.run(command, input="他去看中医。\n".encode("gbk") * 9, capture_output=True)
+    rows = list(map(json.loads, result.stdout.splitlines()))
+    assert [(own["line"], own["targets"][0]["sense"]) for own in rows[::8]] == [
+        (1, "doctor"),
+        (9, "doctor"),
+    ]
+    assert not {b"spacy", b"scipy", b"torch"} & set(result.stderr.split())
+
+
+@pytest.mark.parametrize("name", sorted(set(spacy_wsd.__all__) - {"WsdError"}))
+def test_a_function_names_and_documents_its_parameters(name):
+    function = getattr(spacy_wsd, name)
+    for parameter in inspect.signature(function).parameters.values():
+        assert parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
+        assert re.search(rf"\b{parameter.name}\b", function.__doc__), parameter.name
 
 
 def test_a_corpus_cannot_drive_the_terminal(call, tmp_path):

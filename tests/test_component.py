@@ -157,11 +157,13 @@ def test_add_to_checks_the_host(tagged_nlp, base):
 
 
 @pytest.mark.parametrize("method", multiprocessing.get_all_start_methods()[:2])
-def test_n_process(nlp, method, monkeypatch):
+def test_n_process(standard, method, monkeypatch):
+    nlp = standard
+    nlp(TEXT)  # The encoder is running before the fork.
     monkeypatch.setattr(spacy.language, "mp", multiprocessing.get_context(method))
     texts = [own["text"] for own in sample(path=SAMPLE_TEST)]
     parallel = [doc._.senses for doc in nlp.pipe(texts, n_process=2, batch_size=10)]
-    assert parallel == [doc._.senses for doc in nlp.pipe(texts)]
+    assert parallel == [doc._.senses for doc in nlp.pipe(texts, batch_size=10)]
 
 
 def test_senses_survive_a_default_docbin_in_a_new_process(nlp, tmp_path):
@@ -179,11 +181,18 @@ def test_other_pipelines_do_not_pay_for_heavy_imports():
     code = "import spacy, sys; spacy.blank('en'); print(*sys.modules)"
     modules = set(run(sys.executable, "-c", code).stdout.split())
     assert "spacy_wsd" in modules
-    assert not modules & {"scipy.optimize", "pycrfsuite", "rjieba", "transformers", "lxml"}
+    assert not modules & {
+        "scipy.optimize",
+        "pycrfsuite",
+        "rjieba",
+        "transformers",
+        "lxml",
+        "onnxruntime",
+    }
 
 
 @pytest.mark.parametrize(
-    "preset, with_base", [("fast", True), ("nb_greedy", False), ("ensemble", False)]
+    "preset, with_base", [("standard", True), ("nb_greedy", False), ("ensemble", False)]
 )
 def test_spacy_train_gives_the_model_that_train_gives(preset, with_base, request, tmp_path):
     base = request.getfixturevalue("base") if with_base else "none"
@@ -197,7 +206,8 @@ def test_spacy_train_gives_the_model_that_train_gives(preset, with_base, request
     paths = ["--paths.train", "train.spacy", "--paths.dev", "dev.spacy"]
     run(sys.executable, "-m", "spacy", "train", "c.cfg", "-o", ".", *paths, cwd=tmp_path)
     theirs = spacy.load(tmp_path / "model-best")
-    ours = spacy_wsd.train(rows, preset=preset, base=base)
+    ours = spacy_wsd.train(tmp_path / "train.spacy", preset=preset)  # It has the base's name.
+    assert ours.pipe_names == theirs.pipe_names
     assert answers(theirs(TEXT)) == [pytest.approx(own, abs=1e-9) for own in answers(ours(TEXT))]
     assert (
         theirs.meta["performance"]["wsd_micro"]

@@ -6,11 +6,14 @@ from hypothesis import strategies as st
 from spacy.vocab import Vocab
 
 from spacy_wsd import WsdError
-from spacy_wsd.text.fold import FoldedText, fold_word
+from spacy_wsd.features.templates import TemplateFeatures
+from spacy_wsd.model.batch import Batch
+from spacy_wsd.model.sense_model import Requirements
+from spacy_wsd.pipeline.annotators import DocAnnotator
+from spacy_wsd.pipeline.doc_table import DocTable
+from spacy_wsd.text.fold import FoldedText, builtin_folding, fold_word
 from spacy_wsd.text.hashing import KeyIndex, hash_strings
 from spacy_wsd.text.lexicon import merge_spellings
-from spacy_wsd.text.templates import DEFAULT_POOL, Templates
-from spacy_wsd.pipeline.batch import Batch
 
 TEXTS = st.text("他看中醫医著乾。，！ab２ \n\r\u3000\u200b😀𠀀ﬁ", max_size=20)
 
@@ -29,6 +32,8 @@ TEXTS = st.text("他看中醫医著乾。，！ab２ \n\r\u3000\u200b😀𠀀ﬁ
         ("上文\r\n \r\n下文", "上文\n下文"),
         ("a  b 中 c", "a b中c"),
         ("ﬁ㍿⼈", "ﬁ㍿人"),
+        ("逺方有徳，⻓江", "远方有德，长江"),
+        ("其所著者", "其所著者"),
     ],
 )
 def test_fold(text, folded):
@@ -51,10 +56,11 @@ def test_equal_strings_and_no_others_hash_alike(strings):
 
 
 def described(names, tagged, start, end, **annotation):
-    contexts = Batch([token_doc(Vocab(), tagged, **annotation)]).contexts(
-        np.array([[0, start, end]]), True
+    table = DocTable([token_doc(Vocab(), tagged, **annotation)])
+    contexts = Batch(table.texts, DocAnnotator(table)).contexts(
+        np.array([[0, start, end]]), builtin_folding(), Requirements("doc"), frozenset({"tokens"})
     )
-    return {name for feature, name in Templates(names).describe(contexts)[0].items() if feature}
+    return {name for feature, name in TemplateFeatures(names).describe(contexts).items() if feature}
 
 
 def test_the_rest_of_a_token_stands_beside_the_target():
@@ -88,22 +94,22 @@ def test_context_ends_with_the_sentence_and_the_nearest_noun_with_the_clause():
 
 def test_a_blank_line_ends_the_context_and_a_line_break_does_not():
     rows = [row("[带]伞"), row("孩子\n\n[带]伞\n\n出门"), row("孩子\n[带]伞"), row("孩子[带]伞")]
-    features = Templates(DEFAULT_POOL).features(contexts_of(rows)).tolist()
+    features = TemplateFeatures()(contexts_of(rows)).tolist()
     assert features[0] == features[1] != features[2] == features[3]
 
 
 @given(TEXTS, TEXTS, TEXTS)
 def test_features_do_not_depend_on_the_batch(before, after, other):
-    templates, own = Templates(DEFAULT_POOL), row(f"{before}[带]{after}")
-    alone = templates.features(contexts_of([own]))[0]
-    among = templates.features(contexts_of([row(f"[带]{other}"), own, row(f"{other}[带]")]))[1]
+    templates, own = TemplateFeatures(), row(f"{before}[带]{after}")
+    alone = templates(contexts_of([own]))[0]
+    among = templates(contexts_of([row(f"[带]{other}"), own, row(f"{other}[带]")]))[1]
     assert alone.tolist() == among.tolist()
 
 
 @pytest.mark.parametrize("name", ["W", "w-1", "X+1", "W[3,1]", "W[-10,10", "W-1 ", "W+101", ""])
 def test_a_misspelt_template_shows_the_valid_forms(name):
     with pytest.raises(WsdError, match=r"not a template.*W\[-10,10\]"):
-        Templates([name])
+        TemplateFeatures([name])
 
 
 def test_spellings_merge_unless_traditional_script_has_both():

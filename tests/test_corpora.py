@@ -13,6 +13,7 @@ import spacy_wsd
         ("nb_manual", "gold", 0.735, 0.765),
         ("nb_greedy", "gold", 0.7181, 0.7427),
         ("fast", "none", 0.755, 0.79),
+        ("standard", "none", 0.85, 0.86),
         ("ensemble", "gold", 0.78, 0.80),
     ],
 )
@@ -22,14 +23,14 @@ def test_semeval(data, preset, base, micro, macro):
     metrics = spacy_wsd.evaluate(nlp, folder / "test.tar.bz2", key=folder / "ChineseLS.test.key")
     assert (metrics["instances"], metrics["coverage"]) == (935, 1)
     assert metrics["micro"] >= micro and metrics["macro"] >= macro
-    assert metrics["finding"]["gold_tokens"]["f"] >= 0.93
+    assert metrics["finding"]["gold_tokens"]["f"] >= 0.955
     assert preset.startswith("nb_") or metrics["ece"] <= 0.05
 
 
 def test_classical_chinese(data):
     nlp = spacy_wsd.train(data / "ancient" / "train.jsonl")
     metrics = spacy_wsd.evaluate(nlp, data / "ancient" / "test.jsonl")
-    assert metrics["micro"] >= 0.74 and metrics["ece"] <= 0.05
+    assert metrics["micro"] >= 0.79 and metrics["ece"] <= 0.05
     assert metrics["finding"]["recall"] >= 0.96
 
 
@@ -41,7 +42,7 @@ def test_zuozhuan_across_scripts(data):
 
 def test_an_all_words_treebank(data, tmp_path):
     path = data / "kyoto" / "lzh_kyoto-ud-dev.conllu"
-    spacy_wsd.train(path, tmp_path / "model", sense_key="Gloss")
+    spacy_wsd.train(path, tmp_path / "model", sense_key="Gloss", preset="fast")
     tally = spacy_wsd.tag_files(
         tmp_path / "model", path, tmp_path / "out.conllu", sense_key="Gloss"
     )

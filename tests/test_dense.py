@@ -10,23 +10,12 @@ from tiny import random_encoder
 
 import spacy_wsd
 from spacy_wsd import WsdError
-from spacy_wsd.classifiers.transformer import Transformer
 
 FEW = sample("苹果", "打")[::7]
 
 
 @pytest.fixture(scope="module")
-def encoder(torch_installed, require):
-    from huggingface_hub import hf_hub_download
-
-    try:
-        hf_hub_download(Transformer.name, "config.json")
-    except OSError:
-        require(False, f"needs {Transformer.name} from huggingface.co")
-
-
-@pytest.fixture(scope="module")
-def transformer(encoder):
+def transformer(teacher):
     return spacy_wsd.train(FEW, preset="transformer")
 
 
@@ -69,11 +58,11 @@ def test_a_saved_model_loads_offline(transformer, tmp_path):
     assert (tmp_path / "model" / "wsd" / "encoder.safetensors").is_file()
 
 
-def test_the_cascade_asks_the_encoder_only_where_fast_is_unsure(encoder):
+def test_the_cascade_asks_the_encoder_only_where_standard_is_unsure(teacher):
     nlp = spacy_wsd.train(sample("打"), preset="cascade")
     sure, unsure = (own.members for own in spacy_wsd.explain(nlp, "我给妈妈打电话。打"))
     assert max(sure[0].probs.values()) > 0.9 and not sure[1].probs
-    assert max(unsure[0].probs.values()) < 0.9 and unsure[1].probs
+    assert max(unsure[0].probs.values()) < 0.75 and unsure[1].probs
     assert nlp("我给妈妈打电话。")._.senses[0].probs == pytest.approx(sure[0].probs)
 
 
@@ -88,7 +77,6 @@ def test_code_in_a_model_folder_never_runs(torch_installed, tmp_path):
 
 
 def test_without_the_extra_the_error_gives_the_command(monkeypatch):
-    monkeypatch.delitem(sys.modules, "spacy_wsd.classifiers.encoder", raising=False)
     monkeypatch.setitem(sys.modules, "transformers", None)
     with pytest.raises(WsdError, match=r'pip install "\.\[transformer\]"'):
         spacy_wsd.train(FEW, preset="transformer")

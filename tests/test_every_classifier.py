@@ -47,7 +47,7 @@ def test_gives_whole_distributions(model):
 
 def test_learns_from_the_context(model):
     metrics = spacy_wsd.evaluate(model, sample("中医", "打", path=SAMPLE_TEST))
-    is_baseline = type(model.get_pipe("wsd").senses.classifier).__name__ == "MostFrequentSense"
+    is_baseline = model.get_pipe("wsd").model.name == "MostFrequentSense"
     gain = metrics["micro"] - metrics["baseline"]["micro"]
     assert gain == 0 if is_baseline else gain > 0.1
 
@@ -69,9 +69,29 @@ def test_an_answer_does_not_depend_on_the_batch(model):
     np.testing.assert_allclose(alone, together, atol=1e-3)
 
 
+def test_texts_and_docs_get_the_same_answers(model, tmp_path):
+    model.to_disk(tmp_path)
+    expected = [[pytest.approx(dict(s.probs)) for s in doc._.senses] for doc in model.pipe(TEXTS)]
+    for way in model, tmp_path:
+        assert [
+            [t["probs"] for t in own["targets"]] for own in spacy_wsd.tag(way, TEXTS)
+        ] == expected
+
+
+def test_a_label_may_share_its_weight_between_senses(trainer):
+    def weighted(text, weights):
+        return {
+            "text": text,
+            "targets": [{"start": 1, "end": 2, "sense": ["a", "b"], "weights": weights}],
+        }
+
+    rows = [weighted(f"甲带{char}", [1, 9]) for char in "伞书钱"] + [row("乙[带]兵", "a")]
+    assert trainer(rows)("甲带伞")[1]._.sense == "b"
+
+
 def test_explains_itself(model):
     [explanation] = spacy_wsd.explain(model, "我明天去看中医。")
-    is_baseline = type(model.get_pipe("wsd").senses.classifier).__name__ == "MostFrequentSense"
+    is_baseline = model.get_pipe("wsd").model.name == "MostFrequentSense"
     assert is_baseline or any("看" in name for name, _ in explanation.evidence)
 
 

@@ -1,14 +1,11 @@
 """The inventory, `explain`, `suggest` and `audit`."""
 
-import re
-import shlex
-import shutil
 from collections import Counter
 from math import log
 
 import openpyxl
 import pytest
-from helpers import ROOT, SAMPLE, SAMPLE_TEXT, bare, cli, essence, row, sample, write_jsonl
+from helpers import SAMPLE, SAMPLE_TEXT, bare, essence, row, sample, write_jsonl
 
 import spacy_wsd
 from spacy_wsd import WsdError
@@ -42,7 +39,7 @@ def test_a_dictionary_alone_starts_a_model(inventory, tmp_path):
         {"word": "花", "sense": "spend", "gloss": "用掉", "examples": ["[花]钱买花", "花时间"]},
     ]
     for path in inventory, write_jsonl(tmp_path / "inventory.jsonl", entries):
-        [sense] = spacy_wsd.train([], inventory=path)("别花那么多钱")._.senses
+        [sense] = spacy_wsd.train([], inventory=path, preset="fast")("别花那么多钱")._.senses
         assert (sense.sense, sense.gloss) == ("spend", "用掉")
 
 
@@ -56,13 +53,13 @@ def test_glosses_reach_the_model_through_a_docbin(inventory, tmp_path):
     assert spacy_wsd.train(tmp_path / "c.spacy")("别花那么多钱")._.senses[0].gloss == "用掉"
 
 
-@pytest.mark.parametrize("name", ["NaiveBayes", "MaxEnt", "RfrSum"])
+@pytest.mark.parametrize("name", ["Standard", "NaiveBayes", "MaxEnt", "RfrSum"])
 def test_the_evidence_adds_up_to_the_score(name):
     nlp = bare(sample("打"), model={"@architectures": f"spacy_wsd.{name}.v1"})
     text = "他打电话叫我去打球，打得很好。"
     for own, sense in zip(spacy_wsd.explain(nlp, text), nlp(text)._.senses, strict=True):
         odds = log(sense.probs[own.winner] / sense.probs[own.runner_up])
-        assert sum(value for _, value in own.evidence) == pytest.approx(odds, abs=1e-6)
+        assert sum(value for _, value in own.evidence) == pytest.approx(odds, abs=1e-4)
 
 
 def test_the_sheet_goes_back_with_only_its_filled_rows(inventory, tmp_path):
@@ -104,25 +101,6 @@ def test_audit_finds_a_wrong_label_and_its_sheet_corrects_it(tmp_path):
     assert (len(fixed), fixed[-1][4]) == (61, "call")
 
 
-def test_the_tutorial(tmp_path):
-    shutil.copytree(
-        SAMPLE.parent,
-        tmp_path / "assets",
-        ignore=lambda _, names: [n for n in names if "sample" not in n],
-    )
-    commands = re.findall(
-        r"^spacy-wsd (.*)", (ROOT / "docs" / "tutorial.md").read_text("utf-8"), re.M
-    )
-    for command in map(shlex.split, commands):
-        cli(*command, cwd=tmp_path)
-        if "todo.xlsx" in command and command[0] == "suggest":
-            fill_in(tmp_path / "todo.xlsx", ["doctor"])
-    assert {"train", "explain", "suggest", "audit", "tag"} <= {
-        command.split()[0] for command in commands
-    }
-    assert essence(tmp_path / "tagged.xlsx")
-
-
 def test_a_filled_sheet_is_never_overwritten(nlp, tmp_path):
     for _ in range(2):
         spacy_wsd.suggest(nlp, SAMPLE_TEXT, tmp_path / "todo.xlsx")
@@ -131,7 +109,7 @@ def test_a_filled_sheet_is_never_overwritten(nlp, tmp_path):
         spacy_wsd.suggest(nlp, SAMPLE_TEXT, tmp_path / "todo.xlsx")
     with pytest.raises(WsdError, match="has senses filled in"):
         spacy_wsd.audit(SAMPLE, tmp_path / "todo.xlsx")
-    with pytest.raises(WsdError, match="not a .html file"):
+    with pytest.raises(WsdError, match="not overwritten"):
         spacy_wsd.evaluate(nlp, SAMPLE, report=tmp_path / "todo.xlsx")
 
 

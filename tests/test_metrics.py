@@ -3,7 +3,7 @@ from helpers import SAMPLE, row, sample
 from scipy.stats import binomtest
 
 import spacy_wsd
-from spacy_wsd.metrics import Outcome, accuracy, calibration, wilson_interval
+from spacy_wsd.training.metrics import Outcome, accuracy, calibration, wilson_interval
 
 OUTCOMES = [
     Outcome("带", ("a",), "a", 0.95),
@@ -36,11 +36,11 @@ def test_evaluate_counts_training_sentences_and_unknown_words(nlp):
 
 
 def test_finding_is_scored_against_gold_tokens(nlp):
-    own = {**row("[带]花去日本补课本", "carry"), "tokens": ["带", "花去", "日本", "补课", "本"]}
-    found = [t["word"] for t in spacy_wsd.tag(nlp, own["text"])[0]["targets"]]
+    own = row("[带]，日本，看中医，一朵花", "carry")
+    own["tokens"] = ["带", "，", "日", "本", "，", "看中医", "，", "一朵花"]
+    # 带, 中医 and 花 are found, but 本 is not. The gold tokens have 带, 本 and no 中医 or 花.
     scores = spacy_wsd.evaluate(nlp, [own])["finding"]["gold_tokens"]
-    right = len({"带", "本"} & set(found))
-    assert (scores["precision"], scores["recall"]) == (right / len(found), right / 2)
+    assert scores == pytest.approx({"precision": 1 / 3, "recall": 1 / 2, "f": 2 / 5})
 
 
 def test_guesses_are_not_gold_unless_accepted(nlp):

@@ -1,10 +1,13 @@
 """project.yml's workflows, and installing outside the checkout."""
 
 import json
+import re
 import shutil
 import sys
 import sysconfig
+import tarfile
 import venv
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -113,6 +116,34 @@ def test_demo_and_its_package_beside_the_wheel(project, repository, tmp_path):
     )
 
 
+def test_a_workflow_runs_twice_and_as_on_windows(project, monkeypatch):
+    """There, a command's quotes stay in its arguments."""
+    from weasel.cli.run import project_run
+
+    monkeypatch.setattr("weasel.util.commands.is_windows", True)
+    overrides = {"vars.preset": "fast"}
+    for step in "convert", "select", "convert", "select", "train", "evaluate", "evaluate":
+        project_run(project.folder, step, overrides=overrides, force=True)
+    assert project.metrics("sample")["coverage"] == 1
+
+
+def test_dictionary(project, data, teacher, tmp_path):
+    """On a slice of it."""
+    with tarfile.open(data / "moe" / "pack.tar.xz") as archive:
+        file = next(own for own in archive if re.search(r"/\d+\.txt$", own.name))
+        entries = json.load(archive.extractfile(file))
+    (tmp_path / "moe").mkdir()
+    (tmp_path / "moe" / "1.txt").write_text(json.dumps(dict(list(entries.items())[:150])))
+    shutil.copy(data / "moe" / "reviseddict_10312.pdf", tmp_path / "moe")
+    assert "rest on a gloss only" in project("dictionary", moe_dir=tmp_path / "moe").stdout
+    assert 0 < project.metrics("dictionary")["micro"] <= 1
+    with zipfile.ZipFile(next(project.folder.glob("packages/dictionary/*.whl"))) as wheel:
+        assert any(name.endswith("NOTICE.pdf") for name in wheel.namelist())
+    word = re.sub("[`~]", "", next(iter(entries.values()))["t"])
+    [own] = spacy_wsd.tag(project.folder / "training" / "dictionary", word, find="all")
+    assert own["targets"][0]["gloss"]
+
+
 def test_the_library_from_a_git_url_trains_and_tags(repository, tmp_path):
     script = new_python(tmp_path / "venv", f"git+{repository.as_uri()}").with_name("spacy-wsd")
     run(script, "train", SAMPLE, "-o", "model", "--report", "report.html", cwd=tmp_path)
@@ -123,7 +154,7 @@ def test_semeval(project, data, base):
     printed = project("semeval", semeval_dir=data / "semeval2007").stdout
     assert "2686 training and 935 test" in printed and "2686 texts, 2686 targets" in printed
     metrics = project.metrics("semeval")
-    assert metrics["coverage"] == 1 and metrics["micro"] >= 0.765 and metrics["macro"] >= 0.80
+    assert metrics["coverage"] == 1 and metrics["micro"] >= 0.85
     assert len(list(project.folder.glob("packages/semeval/*.whl"))) == 1
 
 

@@ -1,15 +1,19 @@
 """What a release saved, every later release opens. Add fixtures; never replace them."""
 
+import shutil
 import zipfile
 from pathlib import Path
 
 import pytest
 import spacy
 import srsly
-from helpers import SAMPLE, essence, read_jsonl, sample
+from helpers import SAMPLE, essence, read_jsonl, row, sample
+from tiny import random_encoder
 
 import spacy_wsd
-from spacy_wsd.pipeline.saving import FORMAT_VERSION
+from spacy_wsd.model.saving import FORMAT_VERSION
+from spacy_wsd.text import fold
+from spacy_wsd.workflow.presets import presets
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -22,9 +26,12 @@ def test_an_old_model_gives_its_old_answers(path, tmp_path, request):
         request.getfixturevalue("torch_installed")
     zipfile.ZipFile(path).extractall(tmp_path)
     expected = read_jsonl(tmp_path / "model" / "answers.jsonl")
-    rows = spacy_wsd.tag(tmp_path / "model", [own["text"] for own in expected])
+    texts = [own["text"] for own in expected]
+    spacy.load(tmp_path / "model").to_disk(tmp_path / "again")
+    rows = spacy_wsd.tag(tmp_path / "model", texts)
+    assert spacy_wsd.tag(tmp_path / "again", texts) == rows
     # An encoder's precision depends on the processor.
-    tolerance = 0.03 if path.stem == "Transformer" else 1e-5
+    tolerance = 0.03 if path.stem in ("Transformer", "Standard") else 1e-5
     assert any(own["targets"] for own in expected)
     for new, old in zip(rows, expected, strict=True):
         probs = [pytest.approx(target["probs"], abs=tolerance) for target in old["targets"]]
@@ -44,12 +51,61 @@ def test_a_newer_format_asks_for_an_upgrade(nlp, tmp_path):
         spacy.load(tmp_path)
 
 
-@pytest.mark.parametrize("with_base", [False, True])
-def test_a_saved_model_has_no_word_of_its_corpus(with_base, request, tmp_path):
-    secret = {"text": "龘靐QZXJW看中医", "targets": [{"start": 8, "end": 10, "sense": "doctor"}]}
-    base = request.getfixturevalue("base") if with_base else None
-    spacy_wsd.train([*sample("中医"), secret], tmp_path / "model", base=base)
-    saved = b"".join(file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
+def zero_a_block(path):
+    data = bytearray(path.read_bytes())
+    data[len(data) // 2 : len(data) // 2 + 4096] = bytes(4096)
+    path.write_bytes(data)
+
+
+@pytest.mark.parametrize("name", ["state.msgpack", "data.msgpack", "encoder.onnx"])
+def test_a_damaged_model_is_refused(standard_dir, name, tmp_path):
+    zero_a_block(shutil.copytree(standard_dir, tmp_path / "m") / "wsd" / name)
+    for load in spacy.load, lambda path: spacy_wsd.tag(path, "中医"):
+        with pytest.raises(spacy_wsd.WsdError, match=f"{name} is missing or damaged"):
+            load(tmp_path / "m")
+
+
+def test_a_damaged_base_is_refused(tagged_nlp, tmp_path):
+    tagged_nlp.to_disk(tmp_path)
+    zero_a_block(tmp_path / "tok2vec" / "model")
+    with pytest.raises(spacy_wsd.WsdError, match="tok2vec/model is missing or damaged"):
+        spacy.load(tmp_path)
+
+
+def test_a_model_folds_as_it_did_when_it_was_trained(model_dir, monkeypatch, tmp_path):
+    monkeypatch.setattr(fold, "TABLES", tmp_path)
+    fold.builtin_folding.cache_clear()
+    assert [sense.word for sense in spacy.load(model_dir)("隊伍")._.senses] == ["队伍"]
+
+
+def leaks(folder):
+    saved = b"".join(file.read_bytes() for file in folder.rglob("*") if file.is_file())
     assert b"doctor" in saved
-    for leak in "龘靐", "QZXJW", str(SAMPLE.parent):
-        assert leak.encode() not in saved and srsly.json_dumps(leak)[1:-1].encode() not in saved
+    return [
+        secret
+        for secret in ("龘靐", "QZXJW", str(SAMPLE.parent))
+        if any(form in saved for form in (secret.encode(), srsly.json_dumps(secret)[1:-1].encode()))
+    ]
+
+
+SECRET_ROWS = [*sample("中医"), row("龘靐QZXJW看[中医]", "doctor")]
+
+
+@pytest.mark.parametrize("preset, base", [*((name, None) for name in presets()), ("fast", "base")])
+def test_a_saved_model_has_no_word_of_its_corpus(preset, base, request, tmp_path):
+    base, encoder = "vectors_base" if preset == "vectors" else base, None
+    if preset in ("transformer", "cascade"):
+        request.getfixturevalue("torch_installed")
+        encoder = random_encoder(
+            "的一是不了人我在有他中大上之子也以其而于者为说学医看", tmp_path / "encoder"
+        )
+    base = base and request.getfixturevalue(base)
+    spacy_wsd.train(SECRET_ROWS, tmp_path / "model", preset=preset, base=base, encoder=encoder)
+    assert leaks(tmp_path / "model") == []
+
+
+def test_a_planted_leak_is_seen(tmp_path):
+    nlp = spacy_wsd.train(SECRET_ROWS, preset="fast")
+    nlp.vocab.strings.add(SECRET_ROWS[-1]["text"])
+    nlp.to_disk(tmp_path)
+    assert leaks(tmp_path) == ["龘靐", "QZXJW"]

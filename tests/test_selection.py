@@ -2,19 +2,18 @@ import random
 
 import numpy as np
 import pytest
-from helpers import SAMPLE, SAMPLE_TEST, bare, row, sample, tasks_of
+from helpers import SAMPLE, SAMPLE_TEST, bare, cross_validated, row, sample, tasks_of
 from hypothesis import given
 from hypothesis import strategies as st
 
 import spacy_wsd
-from spacy_wsd.classifiers.base import Task
-from spacy_wsd.classifiers.maxent import MaxEnt
-from spacy_wsd.classifiers.naive_bayes import NaiveBayes
-from spacy_wsd.classifiers.rfr_sum import RfrSum
-from spacy_wsd.folds import assign_folds
-from spacy_wsd.selection import Selection, pooled_scorer, refitting_scorer
-from spacy_wsd.workflow.fitting import fit
-from spacy_wsd.workflow.validation import cross_validated
+from spacy_wsd.heads.base import Task
+from spacy_wsd.heads.classifier import Selection
+from spacy_wsd.heads.maxent import maxent
+from spacy_wsd.heads.naive_bayes import naive_bayes
+from spacy_wsd.heads.rfr_sum import rfr_sum
+from spacy_wsd.training.folds import assign_folds
+from spacy_wsd.training.selection import choose, grow, pooled_scorer, refitting_scorer
 
 POOL = ["W-1", "W+1", "P-1", "P+1", "C-2", "C+2", "W[-10,10]"]
 
@@ -30,11 +29,11 @@ def noise(count, seed=0):
 
 @pytest.mark.parametrize("smoothing", ["pooled", "template"])
 def test_pooling_counts_chooses_as_refitting_does(smoothing):
-    classifier = NaiveBayes(templates=POOL, smoothing=smoothing)
+    [classifier] = naive_bayes(POOL, smoothing=smoothing).classifiers
     tasks = tasks_of(classifier, [*sample(), row("一把[伞]", "umbrella"), row("[打]水", "fetch")])
     held_out = [assign_folds(task, 4) == 0 for task in tasks]
     pooled, refitted = (
-        Selection("greedy").grow(classifier, scorer(classifier, tasks, held_out))
+        grow(Selection("greedy"), classifier, scorer(classifier, tasks, held_out))
         for scorer in (pooled_scorer, refitting_scorer)
     )
     assert pooled == refitted
@@ -44,29 +43,31 @@ def test_pooling_counts_chooses_as_refitting_does(smoothing):
 @pytest.mark.parametrize("delta, n_steps, n_kept", [(None, 5, 7), (0.65, 4, 4), (0.55, 5, 7)])
 def test_the_early_stop_and_the_best_prefix(delta, n_steps, n_kept):
     by_size = {3: 0.6, 4: 0.8, 5: 0.7, 6: 0.6, 7: 0.9}
-    choice = Selection("greedy", delta=delta).grow(
-        NaiveBayes(templates=POOL), lambda subsets: np.array([by_size[len(own)] for own in subsets])
+    choice = grow(
+        Selection("greedy", delta=delta),
+        naive_bayes(POOL).classifiers[0],
+        lambda subsets: np.array([by_size[len(own)] for own in subsets]),
     )
     assert (len(choice.steps), len(choice.settings["templates"])) == (n_steps, n_kept)
 
 
-@pytest.mark.parametrize("kind", [NaiveBayes, MaxEnt, RfrSum])
+@pytest.mark.parametrize("kind", [naive_bayes, maxent, rfr_sum])
 def test_greedy_selection_drives_any_classifier(kind):
-    classifier = kind(templates=["C[-2,-1]", "C[1,1]", "C[2,2]"])
-    choice = Selection("greedy", n0=1).choose(classifier, tasks_of(classifier, noise(40)))
+    [classifier] = kind(["C[-2,-1]", "C[1,1]", "C[2,2]"]).classifiers
+    choice = choose(Selection("greedy", n0=1), classifier, tasks_of(classifier, noise(40)))
     assert choice.settings["templates"] == ["C[1,1]"]
 
 
 def test_weights_go_to_the_template_that_matters():
-    classifier = NaiveBayes(templates=["C-2", "C-1", "C+1"])
-    settings = Selection("weights").choose(classifier, tasks_of(classifier, noise(200))).settings
+    [classifier] = naive_bayes(["C-2", "C-1", "C+1"]).classifiers
+    settings = choose(Selection("weights"), classifier, tasks_of(classifier, noise(200))).settings
     assert max(zip(settings["weights"], settings["templates"], strict=True))[1] == "C+1"
 
 
 def test_copies_of_a_sentence_cannot_vouch_for_each_other():
     pick = random.Random(0).choice
     rows = [row(f"{chr(0x5000 + n)}[带]{chr(0x6000 + n)}", pick("ab")) for n in range(100)] * 3
-    assert cross_validated(fit(rows)).metrics()["micro"] < 0.65
+    assert cross_validated(rows)["micro"] < 0.65
 
 
 def test_twenty_sentences_make_a_sensible_model():
@@ -88,7 +89,9 @@ def test_select_writes_the_score_of_each_step(tmp_path):
 @given(st.lists(st.tuples(st.integers(0, 30), st.integers(0, 2)), min_size=1), st.integers(0, 9))
 def test_folds_are_even_and_keep_a_sentence_together(pairs, seed):
     sentences, labels = np.array(pairs).T
-    folds = assign_folds(Task(sentences, labels, sentences.astype(np.uint64), 3), 4, seed)
+    folds = assign_folds(
+        Task(sentences, np.eye(3)[labels], sentences.astype(np.uint64), labels < 0), 4, seed
+    )
     assigned = set(zip(sentences.tolist(), folds.tolist(), strict=True))
     assert len(assigned) == len(set(sentences.tolist()))
     assert np.ptp(np.bincount([fold for _, fold in assigned], minlength=4)) <= 1

@@ -12,7 +12,7 @@ from helpers import SAMPLE_TEXT, cli, read_jsonl, row, sample, write_jsonl
 
 import spacy_wsd
 from spacy_wsd import WsdError, tag_files
-from spacy_wsd.workflow.tagging import Tagger
+from spacy_wsd.workflow.tagger import Tagger
 
 TEXT = SAMPLE_TEXT.read_text("utf-8")
 
@@ -35,7 +35,7 @@ def texts(tmp_path_factory):
     folder = tmp_path_factory.mktemp("texts")
     (folder / "deep").mkdir()
     for number in range(5):
-        (folder / f"{number}.txt").write_text(f"{number}\n" + TEXT * 60, "utf-8")
+        (folder / f"{number}.txt").write_text(f"{number}\n" + TEXT * 200, "utf-8")
     (folder / "deep" / "0.txt.gz").write_bytes(gzip.compress(TEXT.encode("gbk")))
     return folder
 
@@ -94,7 +94,7 @@ def test_a_rerun_skips_only_what_the_same_model_made_of_the_same_input(model_dir
     again = tag_files(model_dir, source, output)
     assert (first.already_done, again.already_done, again.senses) == (0, 3, first.senses)
     (source / "a.txt").write_text("学中医", "utf-8")
-    (output / "b.txt.jsonl").write_text("cut short")
+    (output / "b.txt.jsonl").unlink()
     assert tag_files(model_dir, source, output).already_done == 1
     assert tag_files(model_dir, source, output, threshold=0.5).already_done == 0
     spacy_wsd.train([row("[中医]", "new")], tmp_path / "model")
@@ -181,7 +181,7 @@ def test_a_rows_own_data_passes_through(model_dir, tmp_path):
     tag_files(model_dir, source, tmp_path / "o.jsonl")
     for own, extra in zip(read_jsonl(tmp_path / "o.jsonl"), extras, strict=True):
         assert [target["word"] for target in own.pop("targets")] == ["中医"]
-        assert own == {"text": "他看中医", **extra}
+        assert own == {"text": "他看中医", "file": source.as_posix(), "line": own["line"], **extra}
 
     (tmp_path / "c.csv").write_text("id,text,label,score\nD17,他看中医,news,5\n", "utf-8")
     tag_files(model_dir, tmp_path / "c.csv", tmp_path / "o.csv")

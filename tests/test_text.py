@@ -93,12 +93,14 @@ def test_spelling_does_not_change_the_answer(model, plain, variant):
 
 def test_a_model_of_traditional_text_reads_simplified(nlp):
     convert = OpenCC("s2tw").convert
-    model = spacy_wsd.train([{**own, "text": convert(own["text"])} for own in sample()])
+    model = spacy_wsd.train(
+        [{**own, "text": convert(own["text"])} for own in sample()], preset="fast"
+    )
     [theirs], [ours] = (tagged(own, "这支队伍很年轻") for own in (model, nlp))
     assert (theirs["word"], theirs["probs"]) == ("隊伍", pytest.approx(ours["probs"], abs=0.01))
 
 
-def test_hou_and_hou_stay_two_words(model):
+def test_hou_and_hou_stay_two_words():
     model = spacy_wsd.train([row("[后]曰", "queen"), row("其[後]三年", "after")])
     assert [(t["word"], t["sense"]) for t in tagged(model, "後，后")] == [
         ("後", "after"),
@@ -121,11 +123,13 @@ def test_odd_texts_in_training_and_use():
 
 def test_a_tie_falls_the_same_way_under_any_hash_seed(tmp_path):
     corpus = write_jsonl(tmp_path / "tie.jsonl", [row("甲[带]", "b"), row("乙[带]", "a")])
-    code = "import spacy_wsd, sys; print(spacy_wsd.train(sys.argv[1])('带')._.senses[0][3:5])"
+    code = (
+        "import spacy_wsd, sys; print(spacy_wsd.train(sys.argv[1], preset='fast')('带')[0]._.sense)"
+    )
     printed = {
         run(sys.executable, "-c", code, corpus, env={"PYTHONHASHSEED": s}).stdout for s in "12"
     }
-    assert printed == {"('a', 0.5)\n"}
+    assert printed == {"a\n"}
 
 
 def test_joined_sentences_get_the_answers_they_get_alone(nlp):

@@ -7,7 +7,7 @@ from ..data.target import Target
 from ..text.lexicon import Lexicon
 from .batch import Batch
 from .combination import Combination
-from .member import Answers, Member, check_threshold, missing_member, questions
+from .member import Answers, Member, check_threshold, merged, missing_member, questions
 
 Step = Member | Combination
 
@@ -52,10 +52,10 @@ class Disambiguator:
 
         for step in self.steps:
             if isinstance(step, Combination):
-                results[step.key] = step.answer([earlier(step, key) for key in step.members])
+                answers = step.answer([earlier(step, key) for key in step.members])
             elif step.targets_from:
-                results[step.key] = step.answer(batch, earlier(step, step.targets_from))
+                answers = step.answer(batch, earlier(step, step.targets_from))
             else:
-                asked = questions(step.model.finder, batch, given, mode, runs_on)
-                results[step.key] = step.answer(batch, asked)
+                answers = step.answer(batch, questions(step.model.finder, batch, given, mode, runs_on))
+            results[step.key] = merged(results[step.key], answers) if step.key in results else answers
         return results

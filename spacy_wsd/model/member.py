@@ -1,5 +1,6 @@
 """One model in its place in a pipeline: which targets it answers, and how sure it must be."""
 
+from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import repeat
@@ -51,6 +52,29 @@ def questions(
         passed_over = [match for match in finds.passed_over if found[match.text]]
     flat = [question for of_text in asked for question in of_text]
     return Answers(to_places(asked), flat, lexicon.entries, found, passed_over)
+
+
+def merged(earlier: Answers, later: Answers) -> Answers:
+    """Two models under one key. The earlier one's own words stay, unless the later answers there."""
+    rows = list(zip(later.places[:, 0].tolist(), later.answers, strict=True))
+    taken = {(number, answer[:2]) for number, answer in rows if answer.probs}
+    kept = [
+        (number, answer)
+        for number, answer in zip(earlier.places[:, 0].tolist(), earlier.answers, strict=True)
+        if answer.probs and answer.word not in later.entries and (number, answer[:2]) not in taken
+    ]
+    if not kept:
+        return later
+    places = {(number, answer[:2]) for number, answer in kept}
+    rows = [(number, answer) for number, answer in rows if (number, answer[:2]) not in places]
+    rows = sorted(kept + rows, key=lambda row: (row[0], row[1][:3]))
+    return Answers(
+        np.array([(number, answer.start, answer.end) for number, answer in rows], np.intp),
+        [answer for _, answer in rows],
+        ChainMap(later.entries, earlier.entries),  # type: ignore[arg-type]
+        later.found,
+        [*earlier.passed_over, *later.passed_over],
+    )
 
 
 @dataclass(frozen=True)

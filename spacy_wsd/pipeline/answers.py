@@ -8,10 +8,10 @@ from spacy.tokens import Doc, Span
 from ..data.answer import Answer
 from ..data.inventory import NOT_THIS_WORD, Entry
 from ..model.batch import by_text, to_places
-from ..model.member import Answers, missing_member
+from ..model.member import Answers, merged, missing_member
 from .doc_table import DocTable
-from .span_group import SenseSpans, aligned_spans
-from .spans import place_id, read_target
+from .span_group import SenseSpans
+from .spans import place_id
 
 LEXICON_ATTRIBUTE = "lexicon"
 """In the `attrs` of a group that a component wrote."""
@@ -23,8 +23,13 @@ class Written(NamedTuple):
     found: bool
 
 
+NOTHING = Written([], {}, False)
+
+
 def write_answers(table: DocTable, key: str, results: Answers) -> None:
     """Another model's answers under the same key stay, except on the same characters."""
+    if any(key in doc.spans.data for doc in table.docs):
+        results = merged(_joined([read_written(doc, key) or NOTHING for doc in table.docs]), results)
     entries, n_docs = results.entries, len(table.docs)
     covers = iter(table.covers(results.places) if results.answers else ())
     of_docs = by_text(results.answers, results.places, n_docs)
@@ -38,24 +43,7 @@ def write_answers(table: DocTable, key: str, results: Answers) -> None:
                 span_id = place_id(offset, end - start)
                 spans.append(Span(doc, first, last, sense or "", word, span_id=span_id))
         attrs = {"targets": answers, "found": found, LEXICON_ATTRIBUTE: lexicon}
-        if key in doc.spans:
-            _keep_other_words(doc, key, results, attrs, spans)
         doc.spans[key] = SenseSpans(doc, name=key, attrs=attrs, spans=spans)
-
-
-def _keep_other_words(doc: Doc, key: str, results: Answers, attrs: dict, spans: list[Span]) -> None:
-    if (earlier := read_written(doc, key)) is None:
-        return
-    words = earlier.entries.keys() - results.entries.keys()
-    taken = {answer[:2] for answer in attrs["targets"] if answer.probs}
-    kept = [own for own in earlier.answers if own.word in words and own[:2] not in taken]
-    places = {answer[:2] for answer in kept}
-    new = [answer for answer in attrs["targets"] if answer[:2] not in places]
-    attrs["targets"] = sorted(kept + new, key=lambda answer: answer[:3])
-    attrs[LEXICON_ATTRIBUTE] |= {word: earlier.entries[word] for word in words}
-    spans[:] = [span for span in spans if read_target(span)[:2] not in places]
-    spans += (span for span in aligned_spans(doc.spans[key]) if read_target(span)[:2] in places)
-    spans.sort(key=read_target)
 
 
 def read_written(doc: Doc, key: str) -> Written | None:
@@ -71,6 +59,10 @@ def read_answers(docs: Sequence[Doc], key: str, reader: str) -> Answers:
     written = list(filter(None, (read_written(doc, key) for doc in docs)))
     if len(written) < len(docs):
         raise missing_member(reader, key)
+    return _joined(written)
+
+
+def _joined(written: Sequence[Written]) -> Answers:
     return Answers(
         to_places(own.answers for own in written),
         [answer for own in written for answer in own.answers],

@@ -10,7 +10,7 @@ from spacy.tokens.underscore import Underscore
 from ..data.answer import Answer
 from ..data.inventory import Entry
 from ..data.target import Target
-from .answers import Written, read_written
+from .answers import NOTHING, Written, read_written
 from .span_group import SenseSpans, aligned_spans
 from .spans import SPANS_KEY, read_target
 
@@ -72,7 +72,7 @@ def _look_up(doc: Doc, key: str) -> _Lookup:
         doc.spans[key] = group = SenseSpans(doc, name=group.name, attrs=group.attrs, spans=spans)
     lookup = getattr(group, "lookup", None)
     if lookup is None or lookup[:2] != (len(group), len(doc)):
-        lookup = _read(group, read_written(doc, key) or Written([], {}, False))
+        lookup = _read(group, read_written(doc, key) or NOTHING)
         if isinstance(group, SenseSpans):
             group.lookup = lookup
     return lookup

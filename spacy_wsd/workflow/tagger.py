@@ -1,6 +1,6 @@
 """Records in, answers out, with as little of a pipeline as its WSD components need."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..data.answer import Answer
@@ -83,15 +83,16 @@ class Tagger:
         self, record: Record, answers: Sequence[Answer], entries: Mapping[str, Entry]
     ) -> list[dict[str, Any]]:
         by_target, targets = {answer[:3]: answer for answer in answers}, []
+        by_range = {answer[:2]: answer for answer in answers}  # For a later model's words.
         for target in record.targets:
             start, end, word = record.locate(target)
-            answer = by_target[start, end, self.lexicon.resolve(word) or word]
+            answer = by_target.get((start, end, self.lexicon.resolve(word) or word), by_range[start, end])
             kept = {key: value for key, value in as_label(target).items() if key != "weights"}
             targets.append(kept | _fields(answer, entries))
         return targets
 
 
-def given_targets(record: Record, is_word: Any) -> list[Target] | None:
+def given_targets(record: Record, is_word: Callable[[str], bool]) -> list[Target] | None:
     """None if they are to be found. CoNLL-U can hold a sense only on a token."""
     if "targets" in record:
         return list(map(record.locate, record.targets))

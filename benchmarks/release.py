@@ -1,0 +1,141 @@
+"""This checkout beside release 0.1.0, built from git, in one run."""
+
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from .common import report, semeval, varied
+
+RELEASE = "d065e9d"
+ROOT = Path(__file__).parents[1]
+
+_COMMAND = "from spacy_wsd.cli import main; main()"
+_PEAK = (
+    "import atexit, sys; atexit.register(lambda: print("
+    "open('/proc/self/status').read().split('VmHWM:')[1].split()[0], file=sys.stderr)); "
+)
+_TRAIN = "import spacy_wsd; spacy_wsd.train(sys.argv[1], sys.argv[2], preset=sys.argv[3])"
+_BEST_OF = """
+import json, time, spacy, spacy_wsd
+nlp, rows = spacy.load(sys.argv[1]), [json.loads(line) for line in open(sys.argv[2], "rb")]
+texts, times = [row["text"] for row in rows], []
+for _ in range({rounds}):
+    start = time.perf_counter()
+    {work}
+    times.append(time.perf_counter() - start)
+print(min(times))
+"""
+
+
+class Run(NamedTuple):
+    seconds: float
+    peak: int
+    printed: str
+
+
+class Version(NamedTuple):
+    packages: Path
+    folder: Path  # For its models and outputs.
+
+    def run(self, code: str, *arguments: object) -> Run:
+        start = time.perf_counter()
+        result = subprocess.run(
+            [sys.executable, "-c", _PEAK + "\n" + code, *map(str, arguments)],
+            cwd=self.folder,
+            env={**os.environ, "PYTHONPATH": str(self.packages)},
+            capture_output=True,
+            text=True,
+        )
+        assert not result.returncode, result.stderr
+        return Run(time.perf_counter() - start, int(result.stderr.split()[-1]) >> 10, result.stdout)
+
+    def best_of(self, rounds: int, work: str, model: str, rows: Path) -> float:
+        return float(self.run(_BEST_OF.format(rounds=rounds, work=work), model, rows).printed)
+
+
+@contextmanager
+def versions() -> Iterator[tuple[Version, Version]]:
+    """The release needs charset-normalizer and opencc."""
+    with tempfile.TemporaryDirectory() as name:
+        source, packages, old, new = (Path(name, own) for own in ("source", "lib", "old", "new"))
+        for folder in source, old, new:
+            folder.mkdir()
+        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
+        subprocess.run(["tar", "-x"], cwd=source, input=archive, check=True)
+        install = "-m pip install -q --no-deps --no-build-isolation --target".split()
+        subprocess.run([sys.executable, *install, packages, source], check=True)
+        yield Version(packages, old), Version(ROOT, new)
+
+
+def _write(path: Path, rows: Iterable[dict]) -> Path:
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def _row(name: str, old: float, new: float, unit: str) -> tuple[str, ...]:
+    return name, f"{old:.4g} {unit}", f"{new:.4g} {unit}", f"{old / new:.1f}"
+
+
+def speed(data: Path) -> None:
+    train, test = semeval(data)
+    with versions() as pair:
+        folder = pair[0].folder.parent
+        corpus, rows = _write(folder / "train.jsonl", train), _write(folder / "test.jsonl", test)
+        lines = (row["text"] + "\n" for row in islice(varied(train), 150_000))
+        (text := folder / "text.txt").write_text("".join(lines), "utf-8")
+        results = []
+        for version in pair:
+            version.run(_TRAIN, corpus, "fast", "fast")
+            tagging = version.run(_COMMAND, "tag", "fast", text, "-o", "out.jsonl").seconds
+            single = version.best_of(9, "for text in texts: nlp(text)", "fast", rows)
+            piped = version.best_of(9, "list(nlp.pipe(texts))", "fast", rows)
+            helping = min(version.run(_COMMAND, "--help").seconds for _ in range(3))
+            results.append((tagging, single, piped, helping))
+    names = "tag, 150,000 lines", "nlp(text), 935 sentences", "nlp.pipe, the same", "--help"
+    table = [_row(name, old, new, "s") for name, old, new in zip(names, *results, strict=True)]
+    report("`fast` beside the release", [("", "release", "now", "times as fast"), *table])
+
+
+def memory(data: Path) -> None:
+    train, generator = semeval(data)[0], random.Random(0)
+    many_senses = (
+        {**row, "targets": [{**t, "word": "一词", "sense": str(generator.randrange(200))} for t in row["targets"]]}
+        for row in islice(varied(train), 5000)
+    )
+    table = []
+    with versions() as pair:
+        for name, rows in [
+            ("one word, 200 senses, 5,000 instances", many_senses),
+            ("100,000 instances", islice(varied(train), 100_000)),
+        ]:
+            corpus = _write(pair[0].folder.parent / "corpus.jsonl", rows)
+            old, new = (version.run(_TRAIN, corpus, len(table), "fast") for version in pair)
+            table.append((*_row(name, old.peak, new.peak, "MB"), *_row("", old.seconds, new.seconds, "s")[1:]))
+    header = "", "release", "now", "ratio", "release", "now", "ratio"
+    report("Peak memory and time of training `fast`", [header, *table])
+
+
+def encoders(data: Path) -> None:
+    """What the models were trained on does not change their speed, so a part will do."""
+    train, test = semeval(data)
+    in_float32 = _TRAIN[:-1] + ", overrides={'components.wsd.model.precision': 'float32'})"
+    with versions() as (old, new):
+        folder = old.folder.parent
+        corpus = _write(folder / "train.jsonl", train[::10])
+        rows = _write(folder / "test.jsonl", test)
+        sample = _write(folder / "sample.jsonl", test[::5])
+        old.run(in_float32, corpus, "model", "transformer")
+        new.run(_TRAIN, _write(folder / "all.jsonl", train), "model", "standard")
+        slow = len(test[::5]) / old.best_of(2, "spacy_wsd.tag(nlp, rows)", "model", sample)
+        quick = len(test) / new.best_of(9, "spacy_wsd.tag(nlp, rows)", "model", rows)
+    header = "the release's `transformer` in float32", "`standard`", "times as fast"
+    report("Targets a second", [header, (f"{slow:.1f}", round(quick), round(quick / slow))])
