@@ -36,7 +36,8 @@ def test_senses_follow_their_characters_through_retokenising(nlp, cuts, is_copie
         for start, end in zip(bounds, bounds[1:], strict=False):
             retokenizer.merge(doc[start:end])
     if not is_copied:
-        assert [span.kb_id_ in span.text for span in through_docbin(doc).spans["wsd"]] == [True] * 2
+        saved = through_docbin(doc)
+        assert [span.kb_id_ in span.text for span in saved.spans["wsd"]] == [True, True]
     assert answers(doc) == expected
     assert [span.kb_id_ in span.text for span in doc.spans["wsd"]] == [True, True]
     assert [t._.sense is not None for t in doc] == [bool(set(t.text) & set("带中医")) for t in doc]

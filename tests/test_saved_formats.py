@@ -91,15 +91,15 @@ def leaks(folder):
 SECRET_ROWS = [*sample("中医"), row("龘靐QZXJW看[中医]", "doctor")]
 
 
-@pytest.mark.parametrize("preset, base", [*((name, None) for name in presets()), ("fast", "base")])
-def test_a_saved_model_has_no_word_of_its_corpus(preset, base, request, tmp_path):
-    base, encoder = "vectors_base" if preset == "vectors" else base, None
+@pytest.mark.parametrize("preset, needs", [*((name, None) for name in presets()), ("fast", "base")])
+def test_a_saved_model_has_no_word_of_its_corpus(preset, needs, request, tmp_path):
+    needs, encoder = "vectors_base" if preset == "vectors" else needs, None
     if preset in ("transformer", "cascade"):
         request.getfixturevalue("torch_installed")
         encoder = random_encoder(
             "的一是不了人我在有他中大上之子也以其而于者为说学医看", tmp_path / "encoder"
         )
-    base = base and request.getfixturevalue(base)
+    base = needs and request.getfixturevalue(needs)
     spacy_wsd.train(SECRET_ROWS, tmp_path / "model", preset=preset, base=base, encoder=encoder)
     assert leaks(tmp_path / "model") == []
 

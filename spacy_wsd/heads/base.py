@@ -12,6 +12,13 @@ Params = dict[str, Any]
 """What was learnt, as arrays and bytes. Names that start with _ are not saved."""
 
 
+class Glosses(NamedTuple):
+    """What an inventory says of each sense."""
+
+    features: np.ndarray  # Zeros for a sense with no gloss.
+    ranks: np.ndarray  # Its place in the list, from 0. All are 0 where labels tell more.
+
+
 class Learnt(NamedTuple):
     words: list[Params]
     shared: Params
@@ -26,7 +33,7 @@ class Task:
     sentences: np.ndarray  # Digests: copies of a sentence are held out together.
     is_taught: np.ndarray  # A teacher's labels are learnt from, but never held out.
     by_fold: np.ndarray | None = None  # Their `gold` from a teacher that has not seen each fold.
-    glosses: np.ndarray | None = None  # The features of each sense's gloss, or zeros.
+    glosses: Glosses | None = None
 
     def __len__(self) -> int:
         return len(self.gold)
@@ -48,7 +55,7 @@ class Task:
     def with_senses(self, senses: np.ndarray) -> "Task":
         if len(senses) == self.n_senses:
             return self
-        glosses = None if self.glosses is None else self.glosses[senses]
+        glosses = Glosses(*(own[senses] for own in self.glosses)) if self.glosses else None
         return replace(self, gold=self.gold[:, senses], glosses=glosses, by_fold=None)
 
     def with_columns(self, columns: np.ndarray | None) -> "Task":

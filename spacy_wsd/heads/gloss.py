@@ -14,6 +14,9 @@ from .classifier import Classifier
 from .least_squares import solve_ridge
 from .levels import from_levels, to_levels
 
+_WORD_AND_PASSAGE = np.array([0.7, 1.3], np.float32)
+_GLOSSARY_SHARE = 0.3
+
 
 class Nearness(NamedTuple):
     """Targets × senses. Their sum is the score."""
@@ -28,13 +31,14 @@ class Gloss(Head):
     """A map from glosses to their examples is shared, so it also serves senses with none."""
 
     gloss_weight: float = 1.0
-    prior_weight: float = 0.05
-    map_weight: float = 1.0
-    map_l2: float = 3.0
+    example_weight: float = 1.2
+    count_weight: float = 0.1
+    rank_weight: float = 0.1  # A dictionary lists the main senses first.
+    map_l2: float = 10.0
 
     def candidates(self, task: Task) -> np.ndarray:
         assert task.glosses is not None
-        return np.flatnonzero((task.counts() > 0) | task.glosses.any(axis=1))
+        return np.flatnonzero((task.counts() > 0) | task.glosses.features.any(axis=1))
 
     def fit(self, tasks: Iterable[Task], features: Features) -> Learnt:
         words = [_Senses.of(task) for task in tasks]
@@ -46,8 +50,11 @@ class Gloss(Head):
         mapping = self._fit_map(words, glosses, examples)
         learnt = []
         for word, gloss, example in zip(words, glosses, examples, strict=True):
-            params = {"prior": np.log1p(word.counts).astype(np.float32)}
-            params |= to_levels("glosses", gloss + self.map_weight * gloss @ mapping)
+            # With no examples, it may be a glossary in any order.
+            rank_weight = self.rank_weight * (1 if word.counts.any() else _GLOSSARY_SHARE)
+            prior = self.count_weight * np.log1p(word.counts) - rank_weight * np.log1p(word.ranks)
+            params = {"prior": prior.astype(np.float32)}
+            params |= to_levels("glosses", gloss + gloss @ mapping)
             learnt.append(params | (to_levels("examples", example) if word.counts.any() else {}))
         return Learnt(learnt, {"centre": centres.target})
 
@@ -64,10 +71,9 @@ class Gloss(Head):
     def nearness(self, params: Params, rows: np.ndarray, shared: Mapping[str, Any]) -> Nearness:
         targets = unit(_parts(rows)[:, 0] - shared["centre"]).astype(float)
         to_gloss = self.gloss_weight * targets @ from_levels("glosses", params).T
-        to_examples = (
-            targets @ from_levels("examples", params).T if "examples" in params else 0 * to_gloss
-        )
-        return Nearness(to_gloss, to_examples, self.prior_weight * params["prior"][None])
+        examples = from_levels("examples", params).T if "examples" in params else None
+        to_examples = 0 * to_gloss if examples is None else self.example_weight * targets @ examples
+        return Nearness(to_gloss, to_examples, params["prior"][None])
 
     def score(self, params: Params, rows: np.ndarray, shared: Mapping[str, Any]) -> np.ndarray:
         to_gloss, to_examples, prior = self.nearness(params, rows, shared)
@@ -96,6 +102,7 @@ class _Senses(NamedTuple):
     has_gloss: np.ndarray
     means: np.ndarray  # Of each sense's examples.
     counts: np.ndarray
+    ranks: np.ndarray
 
     @classmethod
     def of(cls, task: Task) -> "_Senses":
@@ -103,10 +110,12 @@ class _Senses(NamedTuple):
         counts = task.counts()
         shares = (task.gold / np.maximum(counts, 1e-9)).astype(np.float32)
         means = shares.T @ _parts(task.features)[:, 0]
-        return cls(_parts(task.glosses)[:, [0, -1]], task.glosses.any(axis=1), means, counts)
+        features, ranks = task.glosses
+        return cls(_parts(features)[:, [0, -1]], features.any(axis=1), means, counts, ranks)
 
     def gloss_vectors(self, centres: _Centres) -> np.ndarray:
-        return _around_their_mean(unit(self.glosses - centres.glosses).sum(axis=1), self.has_gloss)
+        vectors = _WORD_AND_PASSAGE @ unit(self.glosses - centres.glosses)
+        return _around_their_mean(vectors, self.has_gloss)
 
     def example_vectors(self, centres: _Centres) -> np.ndarray:
         return _around_their_mean(unit(self.means - centres.target), self.counts > 0)
@@ -120,4 +129,4 @@ def _around_their_mean(vectors: np.ndarray, is_known: np.ndarray) -> np.ndarray:
 
 def gloss_classifier(features: EncoderFeatures) -> Classifier:
     """A small encoder has not learnt to read a gloss, so there it counts for less."""
-    return Classifier(features, Gloss(gloss_weight=0.3 if features.is_small else 0.7), 10.0)
+    return Classifier(features, Gloss(gloss_weight=0.4 if features.is_small else 1.0), 7.0)

@@ -56,6 +56,10 @@ class Disambiguator:
             elif step.targets_from:
                 answers = step.answer(batch, earlier(step, step.targets_from))
             else:
-                answers = step.answer(batch, questions(step.model.finder, batch, given, mode, runs_on))
-            results[step.key] = merged(results[step.key], answers) if step.key in results else answers
+                answers = step.answer(
+                    batch, questions(step.model.finder, batch, given, mode, runs_on)
+                )
+            results[step.key] = (
+                merged(results[step.key], answers) if step.key in results else answers
+            )
         return results

@@ -100,7 +100,10 @@ class Member:
             asked = [n for n in asked if max(earlier.answers[n].probs or [0]) < self.unsure_below]
         if asked:
             places = earlier.places if len(asked) == len(answers) else earlier.places[asked]
-            self._fill_in(answers, asked, self.contexts(batch, places))
+            contexts = self.contexts(batch, places)
+            if self.model.needs:
+                _ = contexts.tokens  # Checks the annotation, even if no word needs it this time.
+            self._fill_in(answers, asked, contexts)
         return earlier._replace(answers=answers, entries=lexicon.entries)
 
     def _fill_in(self, answers: list[Answer], asked: list[int], contexts: Contexts) -> None:

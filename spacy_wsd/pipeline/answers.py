@@ -29,7 +29,9 @@ NOTHING = Written([], {}, False)
 def write_answers(table: DocTable, key: str, results: Answers) -> None:
     """Another model's answers under the same key stay, except on the same characters."""
     if any(key in doc.spans.data for doc in table.docs):
-        results = merged(_joined([read_written(doc, key) or NOTHING for doc in table.docs]), results)
+        results = merged(
+            _joined([read_written(doc, key) or NOTHING for doc in table.docs]), results
+        )
     entries, n_docs = results.entries, len(table.docs)
     covers = iter(table.covers(results.places) if results.answers else ())
     of_docs = by_text(results.answers, results.places, n_docs)
@@ -41,7 +43,7 @@ def write_answers(table: DocTable, key: str, results: Answers) -> None:
             # A false find gets no span, but an ensemble can still read this member's vote.
             if sense != NOT_THIS_WORD or not found:
                 span_id = place_id(offset, end - start)
-                spans.append(Span(doc, first, last, sense or "", word, span_id=span_id))
+                spans.append(Span(doc, first, last, sense or "", kb_id=word, span_id=span_id))
         attrs = {"targets": answers, "found": found, LEXICON_ATTRIBUTE: lexicon}
         doc.spans[key] = SenseSpans(doc, name=key, attrs=attrs, spans=spans)
 

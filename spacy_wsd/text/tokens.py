@@ -1,7 +1,7 @@
 """The tokens of a folded batch, from a pipeline's annotation or from jieba's dictionary."""
 
 from collections.abc import Callable
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from threading import Lock
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -9,10 +9,15 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from .fold import FoldedText
-from .hashing import hash_name, spelt
+from .hashing import RangeHasher, hash_name, spelt
 
 _SHORT_TEXT = 400  # Picking sentences out of a shorter one costs more than it saves.
-_MOST_REMEMBERED_WORDS = 2**17
+_TAG_BITS, _SLOT_MASK = np.uint64(8), np.uint64(2**19 - 1)
+
+# Words that were tagged before, each as its hash with its tag's number in the last byte.
+_remembered = np.zeros(2**19, np.uint64)
+_tag_numbers: dict[str, int] = {}
+_numbering = Lock()
 
 
 class TagSet(NamedTuple):
@@ -117,27 +122,30 @@ def _cut(text: FoldedText, sentences: np.ndarray | None) -> Tokens:
     lengths = np.fromiter(map(len, words), np.intp, len(words))
     starts = lengths.cumsum() - lengths
     starts = starts if places is None else places[starts]
-
-    def read_tags() -> Tags:
-        ids = np.fromiter(map(_word_tags.__getitem__, words), np.intp, len(words))
-        return Tags(ids, tag_set(tuple(_tag_numbers)))
-
-    return Tokens(text, starts, starts + lengths, read_tags)
+    ends = starts + lengths
+    # It must not hold the FoldedText, which is the weak key of these tokens.
+    return Tokens(text, starts, ends, partial(_read_tags, text.text, text.hash, starts, ends))
 
 
-class _WordTags(dict[str, int]):
-    def __missing__(self, word: str) -> int:
-        if len(self) > _MOST_REMEMBERED_WORDS:
-            self.clear()
-        tag = dictionary_tag(word)
-        with _numbering:
-            self[word] = number = _tag_numbers.setdefault(tag, len(_tag_numbers))
-        return number
+def _read_tags(text: str, hasher: RangeHasher, starts: np.ndarray, ends: np.ndarray) -> Tags:
+    keys = hasher(starts, ends) >> _TAG_BITS
+    slots = (keys & _SLOT_MASK).view(np.int64)
+    entries = _remembered.take(slots)
+    unknown = (entries >> _TAG_BITS != keys).nonzero()[0]
+    if len(unknown):
+        words = (
+            text[a:b] for a, b in zip(starts[unknown].tolist(), ends[unknown].tolist(), strict=True)
+        )
+        numbers = np.fromiter(map(_tag_number, words), np.uint64, len(unknown))
+        _remembered[slots[unknown]] = entries[unknown] = keys[unknown] << _TAG_BITS | numbers
+    return Tags(entries.astype(np.uint8), tag_set(tuple(_tag_numbers)))
 
 
-_word_tags = _WordTags()
-_tag_numbers: dict[str, int] = {}
-_numbering = Lock()
+@lru_cache(maxsize=2**14)
+def _tag_number(word: str) -> int:
+    tag = dictionary_tag(word)
+    with _numbering:
+        return _tag_numbers.setdefault(tag, len(_tag_numbers))
 
 
 def dictionary_tag(word: str) -> str:

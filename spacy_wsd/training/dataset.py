@@ -16,7 +16,7 @@ from ..text.style import Passages, builtin_style_weights
 from ..util.progress import track
 
 _TARGETS_PER_STEP = 512
-_MANY_EXAMPLES, _EXAMPLES_PER_SENSE = 20_000, 3
+_MANY_EXAMPLES, _EXAMPLES_PER_SENSE = 20_000, 6
 
 
 class Instance(NamedTuple):

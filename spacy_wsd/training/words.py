@@ -9,7 +9,7 @@ import numpy as np
 
 from ..data.inventory import Entry, Inventory
 from ..features.encoded import EncoderFeatures
-from ..heads.base import Task
+from ..heads.base import Glosses, Task
 from ..text.fold import Folding
 from ..text.lexicon import Form, Lexicon, by_frequency, merge_spellings
 from ..text.style import script_of
@@ -51,7 +51,7 @@ def sort_by_word(
             entries[word] = entry
     glossed = _gloss_features(dataset, entries, folding) if reads_glosses else {}
     words = {
-        word: _word(dataset, entry, numbers[word], glossed.get(word))
+        word: _word(dataset, entry, numbers[word], glossed.get(word), list(inventory.get(word, ())))
         for word, entry in entries.items()
         if word in glossed or numbers.get(word)
     }
@@ -111,7 +111,8 @@ def _gloss_features(
     features = dataset.features[-1]
     assert isinstance(features, EncoderFeatures)
     glosses = [
-        (word, place, gloss)
+        # A gloss must not hold the examples that it is tested on.
+        (word, place, gloss.partition("如：")[0] if entry.priors[place] else gloss)
         for word, entry in entries.items()
         for place, gloss in enumerate(entry.glosses)
         if gloss and len(entry.senses) > 1
@@ -127,7 +128,13 @@ def _gloss_features(
     return results
 
 
-def _word(dataset: Dataset, entry: Entry, numbers: list[int], glosses: np.ndarray | None) -> Word:
+def _word(
+    dataset: Dataset,
+    entry: Entry,
+    numbers: list[int],
+    glosses: np.ndarray | None,
+    listed: list[str],
+) -> Word:
     instances = [dataset.instances[number] for number in numbers]
     labels, places = [own.label for own in instances], {s: n for n, s in enumerate(entry.senses)}
 
@@ -143,17 +150,18 @@ def _word(dataset: Dataset, entry: Entry, numbers: list[int], glosses: np.ndarra
         weighted([label.by_fold[fold] for label in taught], [label.weight for label in taught])
         for fold in range(N_FOLDS if taught else 0)
     ]
+    has_labels = glosses is None or not all(label.is_example for label in labels)
+    ranks = np.array([0 if has_labels else listed.index(sense) for sense in entry.senses])
     task = Task(
         np.zeros((0, 0 if glosses is None else glosses.shape[1]), np.float16),
         weighted([label.shares for label in labels], [label.weight for label in labels]),
         np.array([instance.sentence for instance in instances], np.uint64),
         np.array([label.is_taught for label in labels], bool),
         np.array(by_fold) if taught else None,
-        glosses,
+        None if glosses is None else Glosses(glosses, ranks),
     )
     tasks = [
         replace(task, features=dataset.gather(which, numbers)) if numbers else task
         for which in range(len(dataset.features))
     ]
-    has_labels = glosses is None or not all(label.is_example for label in labels)
     return Word(entry, numbers, tasks, has_labels)

@@ -27,7 +27,7 @@ Filter = Callable[[Contexts], np.ndarray]
 class Sample(NamedTuple):
     """Each use is a record with one target, cut down to its context."""
 
-    uses: dict[str, list[Record]]  # By word, in random order.
+    uses: dict[str, list[Record]]  # In random order, by word, the commonest word first.
     passed_over: list[Record]  # One for each host that no label has settled, the commonest first.
 
 
@@ -44,6 +44,7 @@ def sample_uses(
     pools: dict[str, dict[int, Record]] = defaultdict(dict)
     limits: dict[str, int] = defaultdict(lambda: _NO_LIMIT)
     hosts: dict[tuple[str, str], Record] = {}
+    counts: Counter[str] = Counter()
     host_counts: Counter[tuple[str, str]] = Counter()
     generator, lexicon = np.random.default_rng(seed), finder.lexicon
     for chunk in chunks(track(records, "Reading texts")):
@@ -63,12 +64,15 @@ def sample_uses(
                 if len(pools[word]) >= 2 * size:
                     pools[word] = dict(sorted(pools[word].items())[:size])
                     limits[word] = max(pools[word])
+        counts.update(answer.word for answer in found.answers)
         for number, start, end, word, host, is_settled in found.passed_over:
             if (word, host) not in hosts and not is_settled and len(hosts) < _MOST_HOSTS:
                 hosts[word, host] = _cut_down(chunk[number], start, end, word, held_by=host)
             host_counts[word, host] += (word, host) in hosts
     uses = {
-        word: [pool[lot] for lot in sorted(pool)[:size]] for word, pool in sorted(pools.items())
+        word: [pool[lot] for lot in sorted(pool)[:size]]
+        for word, _ in counts.most_common()
+        if (pool := pools.get(word))
     }
     return Sample(uses, [hosts[key] for key, count in host_counts.most_common() if count])
 

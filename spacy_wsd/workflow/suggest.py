@@ -96,8 +96,9 @@ def suggest(
     if gpu:
         use_gpu()
     tagger = None if model is None else Tagger(model, threshold=0.0)
-    finder = tagger.model.finder if tagger else Finder(_word_list(words or [], options))
-    job = Job(options, streaming=True, is_word=finder.lexicon.has)
+    job = Job(options, streaming=True)
+    finder = tagger.model.finder if tagger else Finder(_word_list(words or [], job))
+    job.is_word = finder.lexicon.has
 
     def are_unlabelled(contexts: Contexts) -> np.ndarray:
         labelled = tagger.model.digests.uses if tagger else np.zeros(0, np.uint64)
@@ -130,15 +131,16 @@ def suggest(
     return [dict(row) for row in rows]
 
 
-def _word_list(words: str | Path | Sequence[str], options: Options) -> Lexicon:
+def _word_list(words: str | Path | Sequence[str], job: Job) -> Lexicon:
     listed: Inventory = (
-        read_word_list(words, Options(encoding=options.encoding))
+        read_word_list(words, Options(encoding=job.options.encoding), job.notes)
         if isinstance(words, str | Path)
         else {word: {} for word in words if fold_word(word)}
     )
     if not listed:
         raise WsdError("The word list is empty.")
-    forms = [Form(word, word, script_of("".join(listed))) for word in listed]
+    script = script_of("".join(listed))
+    forms = [Form(word, word, script) for word in listed]
     return Lexicon(dict.fromkeys(listed, Entry((), (), ())), forms, listed)
 
 
@@ -157,7 +159,7 @@ def _most_useful(sample: Sample, limit: int, finder: Finder, tagger: Tagger | No
     picks = [_Pick(use, "passed over") for use in sample.passed_over[:n_hosts]]
     limit, sizes = limit - len(picks), [len(uses) for uses in sample.uses.values()]
     share = bisect_left(range(limit), limit, key=lambda each: np.minimum(sizes, each).sum())
-    encoder, pools = EncoderFeatures(), sorted(sample.uses.values(), key=len, reverse=True)[:limit]
+    encoder, pools = EncoderFeatures(), list(sample.uses.values())[:limit]
     rankings = []
     for uses in track(pools, "Comparing uses"):
         uses = uses[: max(_POOL_PER_WORD, 2 * share)]

@@ -86,7 +86,9 @@ class Tagger:
         by_range = {answer[:2]: answer for answer in answers}  # For a later model's words.
         for target in record.targets:
             start, end, word = record.locate(target)
-            answer = by_target.get((start, end, self.lexicon.resolve(word) or word), by_range[start, end])
+            answer = by_target.get(
+                (start, end, self.lexicon.resolve(word) or word), by_range[start, end]
+            )
             kept = {key: value for key, value in as_label(target).items() if key != "weights"}
             targets.append(kept | _fields(answer, entries))
         return targets

@@ -45,8 +45,8 @@ class Block(nn.Module):
     def forward(self, states: Tensor, distances: Tensor) -> Tensor:
         image = self.norms[0](states)[:, None].permute(0, 3, 1, 2)
         states = states + self.convolve(image).permute(0, 2, 3, 1).squeeze(1)
-        parts = self.ask(self.norms[1](states)).unflatten(-1, (3 * self.n_heads, -1))
-        queries, keys, values = parts.transpose(1, 2).split(self.n_heads, 1)
+        parts = self.ask(self.norms[1](states)).unflatten(-1, (3, self.n_heads, -1))
+        queries, keys, values = (parts[:, :, n].transpose(1, 2) for n in range(3))
         scores = queries @ keys.transpose(2, 3) / 8 + self.distance_bias[:, distances]
         mixed = scores.softmax(-1).to(values.dtype) @ values
         states = states + self.gather(mixed.transpose(1, 2).flatten(2))
