@@ -2,20 +2,27 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import accuracy, encoder, labelling, scale, speed
+from . import accuracy, counting, finding, glosses, labelling, release, scale, speed
 
 BENCHMARKS = {
-    "peers": speed.peers,
-    "selection": speed.selection,
-    "tagging": scale.tagging,
-    "training": scale.training,
-    "text": accuracy.text,
-    "suggest": labelling.suggest,
-    "audit": labelling.audit,
     "presets": accuracy.presets,
     "few": accuracy.few_examples,
-    "cascade": encoder.cascade,
-    "runtimes": encoder.runtimes,
+    "unlabelled": accuracy.unlabelled,
+    "text": accuracy.text,
+    "finding": finding.finding,
+    "glosses": glosses.glosses,
+    "dictionary": glosses.dictionary,
+    "familiarity": glosses.familiarity,
+    "suggest": labelling.suggest,
+    "audit": labelling.audit,
+    "intervals": counting.intervals,
+    "counting": counting.speed,
+    "release": release.speed,
+    "memory": release.memory,
+    "encoders": release.encoders,
+    "peers": speed.peers,
+    "tagging": scale.tagging,
+    "training": scale.training,
 }
 
 if __name__ == "__main__":

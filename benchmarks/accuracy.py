@@ -71,7 +71,9 @@ def few_examples(data: Path) -> None:
         for name in names:
             samples = [draw(train, sizes, seed) for seed in range(draws)]
             with encoding_once():
-                results = [spacy_wsd.evaluate(spacy_wsd.train(s, preset=name), test) for s in samples]
+                results = [
+                    spacy_wsd.evaluate(spacy_wsd.train(s, preset=name), test) for s in samples
+                ]
             micro, ece = np.mean([(own["micro"], own["ece"]) for own in results], axis=0)
             cells += [micro, f"{ece:.3f}"]
         rows.append((" or ".join(map(str, sizes)), draws, *cells))
@@ -82,10 +84,14 @@ def unlabelled(data: Path) -> None:
     """Needs a folder of raw text in `data`, or beside it, named `text`."""
     train, test = semeval(data)
     texts = next(path for own in (data, data.parent) if (path := own / "text").is_dir())
-    rows: list[tuple] = [("labels", "standard", "with --unlabelled", "its ECE", "its cross-validation")]
+    rows: list[tuple] = [
+        ("labels", "standard", "with --unlabelled", "its ECE", "its cross-validation")
+    ]
     for name, labels in ("all", train), ("five a sense", draw(train, [5], 0)):
         taught = spacy_wsd.train(labels, unlabelled=texts, cross_validate=True)
-        plain, metrics = (spacy_wsd.evaluate(own, test) for own in (spacy_wsd.train(labels), taught))
+        plain, metrics = (
+            spacy_wsd.evaluate(own, test) for own in (spacy_wsd.train(labels), taught)
+        )
         held_out = taught.meta["cross_validation"]["micro"]
         rows.append((name, plain["micro"], metrics["micro"], f"{metrics['ece']:.3f}", held_out))
     report("Learning from a teacher, on SemEval-2007 (micro)", rows)

@@ -31,7 +31,7 @@ _HEADER = (
 )
 
 
-def intervals(data: Path, preset: str = "fast") -> None:
+def intervals(data: Path, preset: str = "standard") -> None:
     """Means over the senses that have a row. An error is the distance from the true share.
 
     "no row" is the share of the true senses that neither the model nor the sample has.

@@ -14,7 +14,15 @@ from .common import report, semeval, zuozhuan
 
 # Each character, with the forms of it that the edition prints.
 PUNCTUATED = {char: char for char in "如聞信將我"}
-WOODBLOCK = {"遠": "遠逺", "德": "德徳", "為": "為爲", "說": "說説", "學": "學斈", "從": "從従", "禮": "禮礼"}
+WOODBLOCK = {
+    "遠": "遠逺",
+    "德": "德徳",
+    "為": "為爲",
+    "說": "說説",
+    "學": "學斈",
+    "從": "從従",
+    "禮": "禮礼",
+}
 WIDTH = 27
 
 

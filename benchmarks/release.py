@@ -71,7 +71,7 @@ def versions() -> Iterator[tuple[Version, Version]]:
             folder.mkdir()
         archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
         subprocess.run(["tar", "-x"], cwd=source, input=archive, check=True)
-        install = "-m pip install -q --no-deps --no-build-isolation --target".split()
+        install = ["-m", "pip", "install", "-q", "--no-deps", "--no-build-isolation", "--target"]
         subprocess.run([sys.executable, *install, packages, source], check=True)
         yield Version(packages, old), Version(ROOT, new)
 
@@ -108,7 +108,13 @@ def speed(data: Path) -> None:
 def memory(data: Path) -> None:
     train, generator = semeval(data)[0], random.Random(0)
     many_senses = (
-        {**row, "targets": [{**t, "word": "一词", "sense": str(generator.randrange(200))} for t in row["targets"]]}
+        {
+            **row,
+            "targets": [
+                {**t, "word": "一词", "sense": str(generator.randrange(200))}
+                for t in row["targets"]
+            ],
+        }
         for row in islice(varied(train), 5000)
     )
     table = []
@@ -119,7 +125,12 @@ def memory(data: Path) -> None:
         ]:
             corpus = _write(pair[0].folder.parent / "corpus.jsonl", rows)
             old, new = (version.run(_TRAIN, corpus, len(table), "fast") for version in pair)
-            table.append((*_row(name, old.peak, new.peak, "MB"), *_row("", old.seconds, new.seconds, "s")[1:]))
+            table.append(
+                (
+                    *_row(name, old.peak, new.peak, "MB"),
+                    *_row("", old.seconds, new.seconds, "s")[1:],
+                )
+            )
     header = "", "release", "now", "ratio", "release", "now", "ratio"
     report("Peak memory and time of training `fast`", [header, *table])
 

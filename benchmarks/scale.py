@@ -3,13 +3,11 @@
 import random
 import re
 import tempfile
-from collections.abc import Iterator
-from itertools import cycle, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import spacy_wsd
-from spacy_wsd.formats.records import Record
 
 from .common import BASE, in_new_process, peak_megabytes, report, semeval, timed, varied
 
@@ -32,7 +30,9 @@ def tagging(data: Path) -> None:
         two, _ = in_new_process(_tag, folder, 2)
         (folder / "text.txt").write_text(re.sub(r"\W", "", text * 3)[:1_000_000], "utf-8")
         seconds, peak = in_new_process(_tag, folder, 1)
-        rows.append((f"base {BASE}, a million characters, no punctuation", f"{seconds:.1f}", peak, "", ""))
+        rows.append(
+            (f"base {BASE}, a million characters, no punctuation", f"{seconds:.1f}", peak, "", "")
+        )
     report("`tag_files`, loading the model included", rows)
     one = list(runs.values())[-1][0]
     report(
@@ -66,7 +66,9 @@ def _train(data: Path, size: int, n_words: int) -> tuple[float, int]:
         row["targets"] = [
             {**t, "word": f"{t['word']}{number % (n_words // 40)}"} for t in row["targets"]
         ]
-    spacy_wsd.train(train[:50], preset="fast")  # Loads the dictionaries, which is no part of the growth.
+    spacy_wsd.train(
+        train[:50], preset="fast"
+    )  # Loads the dictionaries, which is no part of the growth.
     return timed(lambda: spacy_wsd.train(rows, preset="fast"))[0], peak_megabytes()
 
 

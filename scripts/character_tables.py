@@ -3,7 +3,8 @@
     pip install opencc==1.4.2 char-converter==0.51
     python -m scripts.character_tables UNICODE_FOLDER
 
-The folder holds Unihan_Variants.txt.bz2 and EquivalentUnifiedIdeograph.txt of Unicode 15.
+The folder holds Unicode 15's Unihan_Variants.txt.bz2, Unihan_Readings.txt.bz2 and
+EquivalentUnifiedIdeograph.txt.
 """
 
 import bz2
@@ -37,6 +38,8 @@ BY_GRAMMAR = [
     "乾.卦",
     "乾..坤",
 ]
+
+_SAME_AS = "(?:same as|(?:a )?variant of|(?:non-classical|ancient|corrupted|abbreviated) form of)"
 
 simplify = OpenCC("tw2s").convert
 
@@ -107,6 +110,9 @@ def _variants(unicode_folder: Path) -> dict[str, str]:
     lines = bz2.decompress((unicode_folder / "Unihan_Variants.txt.bz2").read_bytes()).decode()
     for code, others in re.findall(r"^U\+(\w+)\tk(?:Z|Semantic)Variant\t(.*)", lines, re.M):
         unihan[chr(int(code, 16))] += [chr(int(c, 16)) for c in re.findall(r"U\+(\w+)", others)]
+    lines = bz2.decompress((unicode_folder / "Unihan_Readings.txt.bz2").read_bytes()).decode()
+    for code, other in re.findall(rf"^U\+(\w+)\tkDefinition\t\({_SAME_AS} (\w)\)", lines, re.M):
+        unihan[chr(int(code, 16))].append(other)
 
     def listed(char: str) -> list[list[str]]:
         """What each source says. Unihan also links rare words of their own, which Big5 has."""

@@ -19,6 +19,7 @@ from .small_encoder import BUILTIN, NETWORK_FILE, SmallEncoder, network_path
 MAX_WINDOW = 128
 N_PARTS = 4  # The target's vector comes first, and the passage's last.
 
+_NEIGHBOUR_WEIGHT, _PASSAGE_WEIGHT = 0.25, 0.5
 _GLOSS_CHARACTERS = 40
 
 
@@ -39,8 +40,6 @@ class EncoderFeatures(Features):
     window: int = 10  # The encoder sees at least this many characters on each side.
     cell: int = 1  # Targets in one run of this many characters share a passage.
     whole_sentence: int = 0  # A sentence up to this long is one passage.
-    neighbour_weight: float = 0.35
-    passage_weight: float = 1.5
     # Filled at first use, and shared by copies.
     _encoder: list[Encoder] = field(default_factory=list, compare=False, repr=False)
 
@@ -56,11 +55,10 @@ class EncoderFeatures(Features):
     def of(
         cls, name: str, layers: int | None, window: int | None, precision: str, script: str
     ) -> Self:
-        """With the passages and weights that suit this kind of encoder."""
+        """With the passages that suit this kind of encoder."""
         features = cls(name, layers, precision, script)
         if not features.is_small:
             features = replace(features, window=16, cell=32, whole_sentence=64)
-            features = replace(features, neighbour_weight=0.25, passage_weight=0.5)
         return features if window is None else replace(features, window=window)
 
     @property
@@ -132,15 +130,15 @@ class EncoderFeatures(Features):
             features[groups[encoded.number], -1] = encoded.vectors.sum(0) / len(encoded.vectors)
             for row in groups[encoded.number]:
                 _pool(encoded, uses[row], features[row])
-        features[:, 1:-1] *= self.neighbour_weight
-        features[:, -1] *= self.passage_weight
+        features[:, 1:-1] *= _NEIGHBOUR_WEIGHT
+        features[:, -1] *= _PASSAGE_WEIGHT
         return features.reshape(len(uses), N_PARTS * features.shape[2]).astype(np.float16)
 
     def _recall_or_encode(self, uses: Sequence[Use]) -> np.ndarray:
         name = self.encoder.cache_name()
         if name is None:
             return self._encode(uses)
-        name += repr((self.neighbour_weight, self.passage_weight)).encode()
+        name += repr((_NEIGHBOUR_WEIGHT, _PASSAGE_WEIGHT)).encode()
         keys = [blake2b(name + repr(tuple(use)).encode(), digest_size=16).digest() for use in uses]
         known = vector_cache.recall(keys)
         if missing := {key: use for key, use in zip(keys, uses, strict=True) if key not in known}:

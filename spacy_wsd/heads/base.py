@@ -79,6 +79,10 @@ class Head:
         """The senses that it can answer with. It is fitted to these alone."""
         return np.flatnonzero(task.counts())
 
+    def calibration_gold(self, task: Task) -> np.ndarray:
+        """How much each held-out instance counts in calibrating the scores."""
+        return task.gold
+
     def fit(self, tasks: Iterable[Task], features: Features) -> Learnt:
         words = [self.fit_word(task, features) if task.n_senses > 1 else {} for task in tasks]
         return Learnt(words, {})

@@ -1,4 +1,7 @@
-"""How much a use resembles the labelled uses of its word, from 0 to 1."""
+"""How much a use resembles the labelled uses of its word, from 0 to 1.
+
+Two signs count: how near the nearest uses are, and how well any one sense's uses account for it.
+"""
 
 import numpy as np
 
@@ -7,8 +10,10 @@ from ..features.vectors import unit
 from .base import Params, Task
 from .levels import from_levels, to_levels
 
-_NEAREST = 3
+_LEAST_SENTENCES, _MOST_NEAREST = 4, 5
 _MOST_PER_SENSE = 60
+_L2 = 2.0
+_SIGN_WEIGHTS = np.array([1, 0.6])
 _LEAST_SPREAD = 0.02
 _LOGISTIC_TO_NORMAL = 1.7
 
@@ -16,23 +21,28 @@ _LOGISTIC_TO_NORMAL = 1.7
 def fit_familiarity(task: Task) -> Params:
     """Keeps some of each sense's vectors. Empty if there are too few sentences to compare."""
     senses = np.where(task.is_taught, -1, task.gold.argmax(axis=1))
-    kept = [np.flatnonzero(senses == n)[:_MOST_PER_SENSE] for n in range(task.n_senses)]
-    rows = np.concatenate(kept)
-    sentences = task.sentences[rows]
-    if len(np.unique(sentences)) <= _NEAREST:
+    once = np.sort(np.unique(task.sentences, return_index=True)[1])
+    rows = np.concatenate([once[senses[once] == n][:_MOST_PER_SENSE] for n in range(task.n_senses)])
+    if len(rows) < _LEAST_SENTENCES:
         return {}
     params = {"senses": senses[rows], **to_levels("uses", _compared(task.features[rows]))}
     cosines = cosines_to_uses(params, task.features[rows])
-    cosines[sentences == sentences[:, None]] = -1
-    nearness = _nearness(cosines)
-    spread = float(np.hypot(nearness.std(), _LEAST_SPREAD))
-    return params | {"usual": float(np.median(nearness)), "spread": spread}
+    gold = params["senses"][:, None] == np.unique(params["senses"])
+    inverse = np.linalg.inv(cosines + _L2 * np.eye(len(rows)))
+    params["ridge"] = (inverse @ gold).astype(np.float32)
+    left_out = gold - params["ridge"] / inverse.diagonal()[:, None]
+    np.fill_diagonal(cosines, -1)
+    signs = _signs(cosines, left_out)
+    params["weights"] = _SIGN_WEIGHTS / np.hypot(signs.std(axis=0), _LEAST_SPREAD)
+    sums = signs @ params["weights"]
+    return params | {"usual": float(np.median(sums)), "spread": max(float(sums.std()), 1.0)}
 
 
 def familiarity(params: Params, rows: np.ndarray) -> np.ndarray:
-    """About the share of labelled uses that lie further from the others than these do."""
-    deviations = (_nearness(cosines_to_uses(params, rows)) - params["usual"]) / params["spread"]
-    return 1 / (1 + np.exp(-_LOGISTIC_TO_NORMAL * deviations))
+    """About the share of labelled uses that are less like the others than these are."""
+    cosines = cosines_to_uses(params, rows)
+    sums = _signs(cosines, cosines @ params["ridge"]) @ params["weights"]
+    return 1 / (1 + np.exp(-_LOGISTIC_TO_NORMAL * (sums - params["usual"]) / params["spread"]))
 
 
 def cosines_to_uses(params: Params, rows: np.ndarray) -> np.ndarray:
@@ -43,5 +53,7 @@ def _compared(rows: np.ndarray) -> np.ndarray:
     return unit(rows[:, : rows.shape[1] // N_PARTS].astype(float))
 
 
-def _nearness(cosines: np.ndarray) -> np.ndarray:
-    return np.sort(cosines, axis=1)[:, -_NEAREST:].sum(axis=1) / _NEAREST
+def _signs(cosines: np.ndarray, by_sense: np.ndarray) -> np.ndarray:
+    nearest = min(_MOST_NEAREST, cosines.shape[1] // 2)
+    nearness = np.sort(cosines, axis=1)[:, -nearest:].sum(axis=1) / nearest
+    return np.array([nearness, by_sense.max(axis=1)]).T

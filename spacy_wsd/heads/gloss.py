@@ -40,6 +40,10 @@ class Gloss(Head):
         assert task.glosses is not None
         return np.flatnonzero((task.counts() > 0) | task.glosses.features.any(axis=1))
 
+    def calibration_gold(self, task: Task) -> np.ndarray:
+        """Held out, a sense's only example faces rivals that have one, as no real use does."""
+        return task.gold * (np.count_nonzero(task.gold, axis=0) > 1)
+
     def fit(self, tasks: Iterable[Task], features: Features) -> Learnt:
         words = [_Senses.of(task) for task in tasks]
         if not words:

@@ -30,7 +30,7 @@ class Ridge(Head):
     """
 
     l2: float | None = None  # None: chosen by cross-validation.
-    balance: float = 0.7
+    balance: float = 0.85
 
     def __post_init__(self) -> None:
         if self.l2 is not None and self.l2 <= 0:
@@ -39,10 +39,13 @@ class Ridge(Head):
     def options(self) -> list[dict[str, Any]]:
         return [{"l2": l2} for l2 in (0.3, 1.0, 0.1)] if self.l2 is None else [{}]
 
+    def calibration_gold(self, task: Task) -> np.ndarray:
+        """A sense with few labels is often no rarer in text, and it is where errors are made."""
+        return _balanced(task.gold * ~task.is_taught[:, None], 1)
+
     def fit_word(self, task: Task, features: Features) -> Params:
         centre = task.features.mean(axis=0, dtype=np.float32)
-        gold = task.gold * np.clip(task.counts(), 1, _ENOUGH_EXAMPLES) ** -float(self.balance)
-        gold *= task.gold.sum() / gold.sum()
+        gold = _balanced(task.gold, self.balance)
         importance = np.maximum(gold.sum(axis=1, keepdims=True), 1e-9)
         bias, roots = gold.sum(axis=0) / gold.sum(), np.sqrt(importance)
         inputs = unit(task.features - centre) * roots.astype(np.float32)
@@ -52,6 +55,11 @@ class Ridge(Head):
 
     def score(self, params: Params, rows: np.ndarray, shared: Mapping[str, Any]) -> np.ndarray:
         return unit(rows - params["centre"]).astype(float) @ params["weights"] + params["bias"]
+
+
+def _balanced(gold: np.ndarray, power: float) -> np.ndarray:
+    weighted = gold * np.clip(gold.sum(axis=0), 1, _ENOUGH_EXAMPLES) ** -float(power)
+    return weighted * gold.sum() / max(weighted.sum(), 1e-9)
 
 
 def vectors(
@@ -70,7 +78,7 @@ def transformer(
     balance: float = Ridge.balance,
 ) -> Recipe:
     features = EncoderFeatures.of(name, layers, window, precision, script)
-    ridge = Classifier(features, Ridge(True, l2, balance), 8.0 if features.is_small else 12.0)
+    ridge = Classifier(features, Ridge(True, l2, balance), 7.0 if features.is_small else 12.0)
     return Recipe([ridge], gloss=gloss_classifier(features))
 
 

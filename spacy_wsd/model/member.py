@@ -55,7 +55,7 @@ def questions(
 
 
 def merged(earlier: Answers, later: Answers) -> Answers:
-    """Two models under one key. The earlier one's own words stay, unless the later answers there."""
+    """Two models under one key. The earlier one's words stay, unless the later answers there."""
     rows = list(zip(later.places[:, 0].tolist(), later.answers, strict=True))
     taken = {(number, answer[:2]) for number, answer in rows if answer.probs}
     kept = [

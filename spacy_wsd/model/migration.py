@@ -19,7 +19,6 @@ def from_format_1(state: Mapping[str, Any]) -> dict[str, Any]:
     settings = dict(old["settings"])
     if architecture == "Transformer":
         settings |= {"cell": max(settings["window"] // 2, 1), "whole_sentence": 0}
-        settings |= {"neighbour_weight": 0.25, "passage_weight": 0.5}
     params = {
         word: own | ({"rows": np.arange(len(own["keys"]), dtype=np.int32)} if "keys" in own else {})
         for word, own in old["params"].items()
@@ -42,6 +41,7 @@ def from_format_1(state: Mapping[str, Any]) -> dict[str, Any]:
             "trusted": finder["trusted"],
             "refused": finder["refused"],
             "fixed_style": "classical" if finder["splits_all"] else "modern",
+            "rare_name": 100,
         },
         "voters": [{"settings": settings, "weight": old["scale"], "params": params, "shared": {}}],
         "digests": old["digests"],

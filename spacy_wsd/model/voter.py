@@ -9,8 +9,6 @@ import numpy as np
 from ..heads.base import Params
 from ..heads.classifier import Classifier
 
-_LABELS_FOR_HALF = 2.0
-
 
 @dataclass
 class Voter:
@@ -45,10 +43,14 @@ def softmax(scores: np.ndarray) -> np.ndarray:
     return odds
 
 
+def labels_per_sense(counts: np.ndarray) -> float:
+    return float(counts.sum() / max(np.count_nonzero(counts), 1))
+
+
 def label_share(counts: np.ndarray) -> float:
-    """How far a word's labels take over from its glosses."""
-    per_sense = counts.sum() / max(np.count_nonzero(counts), 1)
-    return float(per_sense / (per_sense + _LABELS_FOR_HALF))
+    """How far a word's labels take over from its glosses: a third at one label a sense."""
+    odds = labels_per_sense(counts) ** 1.5 / 2
+    return odds / (odds + 1)
 
 
 def blend(from_labels: np.ndarray, from_glosses: np.ndarray, share: float) -> np.ndarray:

@@ -19,7 +19,8 @@ FIND_MODES = ("auto", "words", "all")
 
 _NAME_TAGS = frozenset({"nr", "nrfg", "nrt", "ns", "nt", "nz"})
 # jieba's dictionary lists many loose phrases as words, but with a low count.
-_RARE_COMPOUND, _RARE_VERB, _RARE_NAME = 10, 100, 100
+_RARE_COMPOUND, _RARE_VERB = 10, 100
+_RARE_NAME = 400  # It also tags many a phrase as a name, because it starts with a surname.
 _LONGEST_COMPOUND = 3
 # A host is trusted if it is labelled at least this often, relative to the bare word.
 _TRUSTED_SHARE = 0.1
@@ -70,6 +71,7 @@ class Finder:
     refused: np.ndarray = field(default_factory=_no_hosts)
     style_weights: np.ndarray = field(default_factory=builtin_style_weights)
     fixed_style: str | None = None  # "modern" or "classical", in place of each passage's own.
+    rare_name: int = _RARE_NAME
 
     def find(self, text: FoldedText, mode: str = "auto", runs_on: bool = False) -> Finds:
         """In the order of the text. `runs_on` says that the texts are lines of one document."""
@@ -143,7 +145,8 @@ class Finder:
             *(column.tolist() for column in columns), strict=True
         ):
             if not trusted and (
-                refused or not _is_loose(text.text[a:b], end - start, straddles, classical)
+                refused
+                or not _is_loose(text.text[a:b], end - start, straddles, classical, self.rare_name)
             ):
                 hosts[n] = text.original[first:last], refused
         return hosts, set(bound[is_trusted].tolist())
@@ -207,7 +210,7 @@ class Finder:
         )
 
     def to_dict(self) -> dict[str, Any]:
-        names = "trusted", "refused", "style_weights", "fixed_style"
+        names = "trusted", "refused", "style_weights", "fixed_style", "rare_name"
         return {name: getattr(self, name) for name in names}
 
 
@@ -223,11 +226,11 @@ def _with_hosts(text: FoldedText, starts: np.ndarray, ends: np.ndarray) -> _Matc
 
 
 @lru_cache(maxsize=2**16)
-def _is_loose(host: str, length: int, straddles: bool, is_classical: bool) -> bool:
+def _is_loose(host: str, length: int, straddles: bool, is_classical: bool, rare_name: int) -> bool:
     """In Classical text, jieba's compounds are mostly accidents."""
     tag = "" if straddles else dictionary_tag(host)
     if tag in _NAME_TAGS or not tag:
-        return is_classical and (not tag or dictionary_count(host) <= _RARE_NAME)
+        return is_classical and (not tag or dictionary_count(host) <= rare_name)
     if is_classical or length > 1 or tag == "m":
         return not host.isascii()
     if tag.startswith("v"):

@@ -91,9 +91,7 @@ def fit(architecture: str, recipe: Recipe, dataset: Dataset, requirements: Requi
         gloss, gloss_scores = None, []
         if recipe.gloss:
             gloss_scores = cross_validate(recipe.gloss, _tasks(glossed, -1))
-            [weight], _ = fit_factors(
-                [recipe.gloss], [*map(_without_lone_examples, _tasks(glossed, -1))], [gloss_scores]
-            )
+            [weight], _ = fit_factors([recipe.gloss], _tasks(glossed, -1), [gloss_scores])
             gloss = _fit_voter(recipe.gloss, recipe.gloss, weight, glossed, -1)
         model = SenseModel(architecture, Finder(lexicon), voters, _no_digests(), gloss)
         model.requirements, model.steps = requirements, list(choice.steps)
@@ -158,11 +156,6 @@ def _finish(model: SenseModel, dataset: Dataset, words: Mapping[str, Word]) -> N
             if word.has_labels or not dataset.is_dictionary
         }
         model.familiar = model.familiar | {name: own for name, own in fitted.items() if own}
-
-
-def _without_lone_examples(task: Task) -> Task:
-    """Held out, a sense's only example faces rivals that all have one, as no real use does."""
-    return replace(task, gold=task.gold * (np.count_nonzero(task.gold, axis=0) > 1))
 
 
 def _no_digests() -> Digests:

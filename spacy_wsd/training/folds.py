@@ -6,13 +6,14 @@ import numpy as np
 
 from ..heads.base import Task
 from ..heads.classifier import Classifier
+from ..model.voter import labels_per_sense
 from ..text.hashing import scramble
 from ..util.progress import track
 from .log_linear import Block, fit_weights
 
 N_FOLDS = 5
 
-_PULL = 2.0
+_PULL, _LOSS_OF_ONE = 2.0, 0.8
 _SMALLEST_FACTOR = 0.01  # Never 0, which would turn every answer into a tie.
 
 Tuner = Callable[[Sequence[Task]], Classifier]
@@ -79,7 +80,10 @@ def fit_factors(
 
     def block(task: Task, of_word: Sequence[np.ndarray]) -> Block:
         stacked = np.stack(of_word, axis=2)
-        return Block(usual * stacked, np.isfinite(stacked).all(axis=2), task.gold)
+        # With two or three labels a sense, losing one makes a model much worse than it is.
+        trust = 1 - _LOSS_OF_ONE / max(labels_per_sense(task.counts()), 1) ** 2
+        gold = classifiers[-1].head.calibration_gold(task)
+        return Block(trust * usual * stacked, np.isfinite(stacked).all(axis=2), gold)
 
     blocks = map(block, tasks, zip(*scores, strict=True))
     factors, loss = fit_weights(blocks, np.ones(len(usual)), _PULL)

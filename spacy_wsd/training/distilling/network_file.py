@@ -71,7 +71,9 @@ class _Exported(nn.Module):
 def to_onnx(student: Student, samples: Iterable[np.ndarray]) -> bytes:
     """`samples` are batches of code points, from which the scales are taken."""
     student = copy.deepcopy(student).eval()
-    for name, inputs in _linear_inputs(student, samples).items():
+    layer_inputs = _linear_inputs(student, samples)
+    _even_out(student.output, torch.cat(layer_inputs["output"]))
+    for name, inputs in layer_inputs.items():
         student.set_submodule(name, _Linear(student.get_submodule(name), torch.cat(inputs)))
     student.characters, student.bigrams = _Table(student.characters), _Table(student.bigrams)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
@@ -92,6 +94,15 @@ def to_onnx(student: Student, samples: Iterable[np.ndarray]) -> bytes:
         part.ClearField("metadata_props")  # Stack traces, with this machine's paths.
     graph.ClearField("value_info")
     return network.SerializeToString()
+
+
+@torch.no_grad()
+def _even_out(output: nn.Linear, inputs: Tensor) -> None:
+    """Halfway to equal spreads, so that the first axes do not drown the others in a cosine."""
+    vectors = functional.linear(inputs.view(-1, output.in_features), output.weight, output.bias)
+    scales = vectors.std(0).clamp(min=1e-6) ** -0.5
+    output.weight *= scales[:, None]
+    output.bias *= scales
 
 
 def _linear_inputs(student: Student, samples: Iterable[np.ndarray]) -> dict[str, list[Tensor]]:
