@@ -117,7 +117,7 @@ def memory(data: Path) -> None:
         }
         for row in islice(varied(train), 5000)
     )
-    table = []
+    table: list[tuple] = []
     with versions() as pair:
         for name, rows in [
             ("one word, 200 senses, 5,000 instances", many_senses),

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import openpyxl
 import spacy
 from spacy.tokens import Doc
 from spacy.training import Example
@@ -110,6 +111,14 @@ def essence(path, **options):
         for record in read_corpus(path, Options(**options)).records
         for target in record.targets
     ]
+
+
+def fill_in(path, senses):
+    book = openpyxl.load_workbook(path)
+    column = [cell.value for cell in book.active[1]].index("sense") + 1
+    for number, sense in enumerate(senses, 2):
+        book.active.cell(number, column, sense)
+    book.save(path)
 
 
 def run(*command, cwd=None, env=None, check=True):

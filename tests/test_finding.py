@@ -99,3 +99,10 @@ def test_real_editions(data, tmp_path):
     lines = (line for file in book.glob("*.txt") for line in file.read_text("utf-8").splitlines())
     text = "".join(line for line in lines if not line.startswith(("#", "*")))
     assert tally.senses.total() == sum(map(text.count, "如聞信將我"))
+
+
+def test_another_form_of_a_word_is_found():
+    model = fast(
+        [{"text": "孩子们来了", "targets": [{"start": 0, "end": 3, "word": "孩子", "sense": "a"}]}]
+    )
+    assert [t["word"] for t in spacy_wsd.tag(model, "孩子们和孩子")[0]["targets"]] == ["孩子"] * 2

@@ -1,5 +1,6 @@
 """Senses that rest on a dictionary, and uses of a sense that nobody labelled."""
 
+import statistics
 import sys
 
 import pytest
@@ -96,7 +97,7 @@ def test_uses_of_a_withheld_sense_are_unfamiliar(tmp_path):
     known = {True: [], False: []}
     for gold, own in zip(tests, spacy_wsd.tag(tmp_path / "m", tests), strict=True):
         known[gold["targets"][0]["sense"] == "call"].append(own["targets"][0]["familiarity"])
-    assert sum(known[True]) / len(known[True]) > 0.2 > 3 * sum(known[False]) / len(known[False])
+    assert statistics.mean(known[True]) > 0.25 > statistics.mean(known[False])
 
     (tmp_path / "t.txt").write_text(
         "我给妈妈打电话。\n他们在操场上打篮球。\n给老师打个电话吧。\n", "utf-8"

@@ -5,7 +5,7 @@ from math import log
 
 import openpyxl
 import pytest
-from helpers import SAMPLE, SAMPLE_TEXT, bare, essence, row, sample, write_jsonl
+from helpers import SAMPLE, SAMPLE_TEXT, bare, essence, fill_in, row, sample, write_jsonl
 
 import spacy_wsd
 from spacy_wsd import WsdError
@@ -18,14 +18,6 @@ INVENTORY = "词,义项,释义,例句1,例句2\n花,flower,花朵,～开了|一�
 def inventory(tmp_path):
     (tmp_path / "inventory.csv").write_text(INVENTORY, "utf-8")
     return tmp_path / "inventory.csv"
-
-
-def fill_in(path, senses):
-    book = openpyxl.load_workbook(path)
-    column = [cell.value for cell in book.active[1]].index("sense") + 1
-    for number, sense in enumerate(senses, 2):
-        book.active.cell(number, column, sense)
-    book.save(path)
 
 
 def test_a_dictionary_alone_starts_a_model(inventory, tmp_path):

@@ -52,3 +52,8 @@ def test_guesses_are_not_gold_unless_accepted(nlp):
         "medicine",
     )
     assert sum(spacy_wsd.evaluate(nlp, [SAMPLE, *guesses])["skipped"].values()) == 40
+
+
+def test_either_of_two_answers_is_right(nlp):
+    rows = [row("他去看[中医]", senses) for senses in (["medicine", "doctor"], ["medicine"])]
+    assert [spacy_wsd.evaluate(nlp, [own])["micro"] for own in rows] == [1, 0]

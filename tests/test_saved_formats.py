@@ -97,7 +97,7 @@ def test_a_saved_model_has_no_word_of_its_corpus(preset, needs, request, tmp_pat
     if preset in ("transformer", "cascade"):
         request.getfixturevalue("torch_installed")
         encoder = random_encoder(
-            "的一是不了人我在有他中大上之子也以其而于者为说学医看", tmp_path / "encoder"
+            sorted({char for own in sample("中医") for char in own["text"]}), tmp_path / "encoder"
         )
     base = needs and request.getfixturevalue(needs)
     spacy_wsd.train(SECRET_ROWS, tmp_path / "model", preset=preset, base=base, encoder=encoder)

@@ -135,7 +135,8 @@ def test_two_processes_give_the_same_output(model_dir, texts, undisturbed, tmp_p
     tag_files(model_dir, texts, tmp_path / "all", n_process=2)
     assert contents(tmp_path / "all") == undisturbed
     tag_files(model_dir, texts / "0.txt", tmp_path / "one.jsonl", n_process=2)
-    assert (tmp_path / "one.jsonl").read_bytes() == (tmp_path / "all" / "0.txt.jsonl").read_bytes()
+    one = [own | {"file": "0.txt"} for own in read_jsonl(tmp_path / "one.jsonl")]
+    assert one == read_jsonl(tmp_path / "all" / "0.txt.jsonl")
 
 
 def test_killed_and_started_again(model_dir, texts, undisturbed, tmp_path):
@@ -192,3 +193,13 @@ def test_a_rows_own_data_passes_through(model_dir, tmp_path):
         "5",
         "doctor",
     ]
+
+
+def test_conllu_gets_senses_on_its_tokens_as_guesses(model_dir, tmp_path):
+    tokens = enumerate(["他", "看", "中医", "。"], 1)
+    lines = [f"{n}\t{word}\t_\t_\t_\t_\t_\t_\t_\tSpaceAfter=No\n" for n, word in tokens]
+    (tmp_path / "a.conllu").write_text("".join(lines) + "\n", "utf-8")
+    tag_files(model_dir, tmp_path / "a.conllu", tmp_path / "b.conllu")
+    assert "Sense=doctor" in (tmp_path / "b.conllu").read_text("utf-8").splitlines()[2]
+    with pytest.raises(WsdError, match="1 guesses"):
+        spacy_wsd.evaluate(model_dir, tmp_path / "b.conllu")

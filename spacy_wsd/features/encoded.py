@@ -135,6 +135,7 @@ class EncoderFeatures(Features):
         return features.reshape(len(uses), N_PARTS * features.shape[2]).astype(np.float16)
 
     def _recall_or_encode(self, uses: Sequence[Use]) -> np.ndarray:
+        self.encoder.check_reads([use.passage for use in uses])
         name = self.encoder.cache_name()
         if name is None:
             return self._encode(uses)

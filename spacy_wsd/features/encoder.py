@@ -19,6 +19,9 @@ class Encoder(Protocol):
     def encode(self, passages: Sequence[str]) -> Iterator[Encoded]:
         """Folded passages, in any order. Each one's vectors depend on it alone."""
 
+    def check_reads(self, passages: Sequence[str]) -> None:
+        """Raise a WsdError if its vectors of such text would mean nothing."""
+
     def to_files(self) -> dict[str, bytes]: ...
 
     def cache_name(self) -> bytes | None:

@@ -3,17 +3,17 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
 from hashlib import sha256
 from importlib.util import find_spec
 from pathlib import Path
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ..util.errors import WsdError
 from .encoder import Encoded, equal_length_batches
+from .hub_fetching import COMMON, SCRIPT_KEY, Parts, fetch_parts, known_share, traditional
 
 DEFAULT_TEACHER = "google-bert/bert-base-chinese"
 INSTALL = 'In a clone of spacy_wsd, run: pip install ".[transformer]"'
@@ -21,11 +21,8 @@ FILES = ("encoder.json", "encoder.safetensors", "tokenizer.json")
 
 _TOKENS_PER_BATCH = 1024
 _TOP_LAYERS = 3  # A token's vector is the mean of this many layers.
-_COMMON = "的一是不了人我在有他中大上之子也以其而于者为说学国这们来时会对发经长门见"
-_LEAST_KNOWN = 0.5
-_SCRIPT_KEY = "spacy_wsd_traditional"
-# Their vocabularies have both scripts, so only the name tells.
-_TRADITIONAL_FAMILIES = re.compile(r"siku|ckiplab|guji\w*_fan", re.IGNORECASE)
+_LEAST_KNOWN = 0.7
+_HAN = re.compile("[\u3400-\u9fff]")
 _loading = Lock()
 
 
@@ -66,17 +63,13 @@ def has_native_bfloat16(device: Any) -> bool:
     return device.type == "cpu" and bool(check and check())
 
 
-class _Loaded(NamedTuple):
-    network: Any
-    tokenizer: Any
-
-
 class HubEncoder:
     device: str | None = None
 
-    def __init__(self, parts: Mapping[str, bytes] | _Loaded, precision: str) -> None:
+    def __init__(self, parts: Mapping[str, bytes] | Parts, precision: str) -> None:
         self._parts, self.precision = parts, precision
         self._digest: bytes | None = None
+        self._reads_chinese = False
 
     def __reduce__(self) -> tuple:
         """Once it has run, the network holds hooks that cannot be pickled."""
@@ -89,10 +82,10 @@ class HubEncoder:
         """From the hub or a folder: safetensors only, and never the repository's own code."""
         require_torch(f"The encoder {name!r}")
         try:
-            encoder = cls(_fetch(name, layers, _storage(precision), script), precision)
+            encoder = cls(fetch_parts(name, layers, _storage(precision), script), precision)
             # Whatever cannot be saved, loaded or run is refused before any work is done.
             encoder = cls(encoder.to_files(), precision)
-            vectors = next(encoder.encode([_COMMON])).vectors
+            vectors = next(encoder.encode([COMMON])).vectors
             if not np.isfinite(vectors).all():
                 raise ValueError("its vectors are not numbers")
         except Exception as error:  # transformers and tokenizers raise every kind.
@@ -105,7 +98,7 @@ class HubEncoder:
         return encoder
 
     def to_files(self) -> dict[str, bytes]:
-        if not isinstance(self._parts, _Loaded):
+        if not isinstance(self._parts, Parts):
             return dict(self._parts)
         import safetensors.torch
 
@@ -130,9 +123,7 @@ class HubEncoder:
         import torch
 
         network.to(chosen_device(), self._dtype())
-        if getattr(network.config, _SCRIPT_KEY, False):
-            passages = list(map(_traditional, passages))
-        encodings = [tokenizer.encode(passage) for passage in passages]
+        encodings = [tokenizer.encode(self._in_its_script(passage)) for passage in passages]
         for batch in equal_length_batches(encodings, _TOKENS_PER_BATCH):
             ids = torch.tensor([encodings[number].ids for number in batch], device=network.device)
             with torch.inference_mode():
@@ -140,6 +131,22 @@ class HubEncoder:
                 vectors = torch.stack(layers[-_TOP_LAYERS:]).float().mean(0).cpu().numpy()
             for number, rows in zip(batch, vectors, strict=True):
                 yield Encoded(number, np.array(encodings[number].offsets), rows)
+
+    def check_reads(self, passages: Sequence[str]) -> None:
+        if self._reads_chinese or not (han := "".join(_HAN.findall("".join(passages)))[:2000]):
+            return
+        if (
+            share := known_share(self._loaded().tokenizer, self._in_its_script(han))
+        ) < _LEAST_KNOWN:
+            raise WsdError(
+                f"Cannot use the encoder: its tokenizer knows only {share:.0%} of the text's "
+                "Chinese characters. Give a Chinese model, with the files of its tokenizer."
+            )
+        self._reads_chinese = True
+
+    def _in_its_script(self, passage: str) -> str:
+        is_traditional = getattr(self._loaded().network.config, SCRIPT_KEY, False)
+        return traditional(passage) if is_traditional else passage
 
     def embeddings(self, characters: str) -> np.ndarray:
         """What the network starts from, for each character."""
@@ -154,9 +161,9 @@ class HubEncoder:
             return torch.bfloat16 if has_native_bfloat16(chosen_device()) else torch.float32
         return getattr(torch, self.precision)
 
-    def _loaded(self) -> _Loaded:
+    def _loaded(self) -> Parts:
         with _loading:
-            if not isinstance(self._parts, _Loaded):
+            if not isinstance(self._parts, Parts):
                 self._parts = _from_files(self._parts)
             return self._parts
 
@@ -168,7 +175,7 @@ def _storage(precision: str) -> Any:
     return torch.float32 if precision == "float32" else torch.bfloat16
 
 
-def _from_files(files: Mapping[str, bytes]) -> _Loaded:
+def _from_files(files: Mapping[str, bytes]) -> Parts:
     require_torch("This model")
     import safetensors.torch
     import tokenizers
@@ -184,82 +191,4 @@ def _from_files(files: Mapping[str, bytes]) -> _Loaded:
     tokenizer.no_padding()
     # RoBERTa keeps two positions for itself.
     tokenizer.enable_truncation(getattr(config, "max_position_embeddings", 514) - 2)
-    return _Loaded(network.eval().requires_grad_(False), tokenizer)
-
-
-def _fetch(name: str, layers: int | None, storage: Any, script: str) -> _Loaded:
-    import transformers
-
-    transformers.logging.set_verbosity_error()  # It reports each layer that is cut off.
-    transformers.logging.disable_progress_bar()
-    config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-    if getattr(config, "is_encoder_decoder", False):
-        raise ValueError(f"{config.model_type} has a decoder too")
-    if layers and layers < config.num_hidden_layers:
-        config.num_hidden_layers = layers
-        if getattr(config, "layer_types", None):
-            config.layer_types = config.layer_types[:layers]
-    # Or transformers would fetch a stranger's conversion of the weights.
-    if not any(_has_file(name, f"model.safetensors{end}") for end in ("", ".index.json")):
-        raise ValueError("it has no safetensors weights")
-    network, report = transformers.AutoModel.from_pretrained(
-        name, config=config, trust_remote_code=False, use_safetensors=True, output_loading_info=True
-    )
-    if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
-        raise ValueError(f"its weights lack {missing[0]}, which would be random")
-    for parameter in (network.get_parameter(key) for key in report["missing_keys"]):
-        parameter.data.zero_()  # The unused pooler, which must not differ between runs.
-    tokenizer = _fetch_tokenizer(name)
-    is_traditional = (
-        _is_traditional(name, tokenizer) if script == "auto" else script == "traditional"
-    )
-    setattr(network.config, _SCRIPT_KEY, is_traditional)
-    return _Loaded(network.to(storage), tokenizer)
-
-
-def _has_file(name: str, file: str) -> bool:
-    from transformers.utils import cached_file
-
-    try:
-        return bool(cached_file(name, file))
-    except OSError:
-        return False
-
-
-def _fetch_tokenizer(name: str) -> Any:
-    """Chinese models often have BERT's vocabulary under another architecture's name."""
-    import transformers
-
-    for kind in transformers.AutoTokenizer, transformers.BertTokenizer:
-        try:
-            tokenizer = kind.from_pretrained(name, trust_remote_code=False).backend_tokenizer
-            tokenizer.to_str()
-        except Exception:  # As for RoFormer's, which cannot be saved.
-            continue
-        if max(_known(tokenizer, text) for text in (_COMMON, _traditional(_COMMON))) > _LEAST_KNOWN:
-            return tokenizer
-    raise ValueError("its tokenizer is missing, or does not know Chinese characters")
-
-
-def _known(tokenizer: Any, characters: str) -> float:
-    """Unknown characters all get the same ids."""
-    spelt = {tuple(tokenizer.encode(char, add_special_tokens=False).ids) for char in characters}
-    return len(spelt) / len(characters)
-
-
-def _is_traditional(name: str, tokenizer: Any) -> bool:
-    if _TRADITIONAL_FAMILIES.search(name):
-        return True
-    return _known(tokenizer, _traditional(_COMMON)) > _known(tokenizer, _COMMON)
-
-
-def _traditional(passage: str) -> str:
-    converted = _converter().convert(passage)
-    return converted if len(converted) == len(passage) else passage
-
-
-@cache
-def _converter() -> Any:
-    from opencc import OpenCC
-
-    return OpenCC("s2t")
+    return Parts(network.eval().requires_grad_(False), tokenizer)

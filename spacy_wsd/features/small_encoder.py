@@ -31,6 +31,9 @@ class SmallEncoder:
     def to_files(self) -> dict[str, bytes]:
         return {NETWORK_FILE: self.network}
 
+    def check_reads(self, passages: Sequence[str]) -> None:
+        pass
+
     def cache_name(self) -> None:
         return None
 

@@ -115,7 +115,7 @@ class _Senses(NamedTuple):
         shares = (task.gold / np.maximum(counts, 1e-9)).astype(np.float32)
         means = shares.T @ _parts(task.features)[:, 0]
         features, ranks = task.glosses
-        return cls(_parts(features)[:, [0, -1]], features.any(axis=1), means, counts, ranks)
+        return cls(_parts(features)[:, [0, -1]], np.any(features, axis=1), means, counts, ranks)
 
     def gloss_vectors(self, centres: _Centres) -> np.ndarray:
         vectors = _WORD_AND_PASSAGE @ unit(self.glosses - centres.glosses)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
+from typing import Any
 
 import numpy as np
 from spacy.language import Language
@@ -82,13 +83,14 @@ class BaseAnnotator:
     ) -> Tokens:
         _, firsts, lasts = pieces(text).T
         opened, closed = map(np.sort, text.sentences(starts, ends))
-        is_wanted = opened.searchsorted(lasts) > closed.searchsorted(firsts, "right")
+        is_wanted = np.greater(opened.searchsorted(lasts), closed.searchsorted(firsts, "right"))
         if self._read and self._read[0] is text and self._read[1][is_wanted].all():
             return self._read[2]
         firsts, lasts = firsts[is_wanted], lasts[is_wanted]
         texts = [text.text[a:b] for a, b in zip(firsts.tolist(), lasts.tolist(), strict=True)]
         # Without the zone, the vocabulary would keep every word of the corpus. Zones do not nest.
-        with running, nullcontext() if self.nlp.vocab.in_memory_zone else self.nlp.memory_zone():
+        vocab: Any = self.nlp.vocab
+        with running, nullcontext() if vocab.in_memory_zone else self.nlp.memory_zone():
             table = DocTable(list(run_base(self.nlp, texts, self.components)))
             check_annotation(requirements, needs, table, np.arange(len(texts)))
             tags, entities = table.tags, table.entities

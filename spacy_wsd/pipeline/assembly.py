@@ -1,6 +1,7 @@
 """Puts WSD components and a base pipeline together."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from spacy.language import Language
@@ -85,11 +86,12 @@ def add_components(host: Language, model: Language) -> None:
         config |= {"threshold": pipe.threshold}
         if isinstance(pipe, Ensemble):
             config["members"] = [renamed.get(key, key) for key in pipe.members]
-            added = host.add_pipe("wsd_ensemble", name, config=config)
+            added: Any = host.add_pipe("wsd_ensemble", name, config=config)
             added.weights = {renamed.get(key, key): own for key, own in pipe.weights.items()}
         else:
             config["targets_from"] = renamed.get(pipe.targets_from or "", pipe.targets_from)
-            host.add_pipe("wsd", name, config=config).copy_from(pipe)
+            added = host.add_pipe("wsd", name, config=config)
+            added.copy_from(pipe)
 
 
 def _check_host(host: Language, model: Language, learnt: SenseModel) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from spacy.attrs import ENT_IOB, ENT_TYPE, IDX, LENGTH, ORTH, SPACY, TAG
@@ -82,6 +83,7 @@ class DocTable:
             if len(known) > _MOST_STRINGS:
                 _strings = known = {0: ""}
             missing = {key for key in hashes if key not in known}
+            strings: Any
             for strings in {id(doc.vocab): doc.vocab.strings for doc in self.docs}.values():
                 known.update((key, strings[key]) for key in missing if key in strings)
             return list(map(known.__getitem__, hashes))

@@ -80,7 +80,8 @@ def _look_up(doc: Doc, key: str) -> _Lookup:
 
 def _read(group: SpanGroup, written: Written) -> _Lookup:
     answers = {answer[:4]: answer for answer in written.answers}
-    senses, by_token = [], {}
+    senses = []
+    by_token: dict[int, list[Sense]] = {}
     for span in aligned_spans(group):
         key = *read_target(span), span.label_ or None
         answer = answers.get(key) or Answer(*key)

@@ -22,11 +22,11 @@ class SenseSpans(SpanGroup):
         return span or super().__getitem__(number)
 
     def __setitem__(self, number: int, span: Span) -> None:
-        super().__setitem__(number, span)
+        super().__setitem__(number, span)  # type: ignore[misc]
         self.lookup = None
 
     def __delitem__(self, number: int) -> None:
-        super().__delitem__(number)
+        super().__delitem__(number)  # type: ignore[misc]
         self.lookup = None
 
     def to_bytes(self) -> bytes:
@@ -62,4 +62,4 @@ def _realign(group: SpanGroup) -> None:
         if first < last:
             start, end = read_place(strings[span_id], first, last)
             span = make_span(doc, start, end, strings[label], word=strings[word])
-            SpanGroup.__setitem__(group, number, span)
+            SpanGroup.__setitem__(group, number, span)  # type: ignore[index]

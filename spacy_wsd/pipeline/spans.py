@@ -17,9 +17,12 @@ _PLACE = re.compile(r"wsd:([0-9]{1,9}):([0-9]{1,9})")
 def make_span(
     doc: Doc, start: int, end: int, sense: str | None = None, *, word: str | None = None
 ) -> Span:
-    """A span for the characters from `start` to `end`, even where they are part of a token.
+    """A span for a range of characters, even where they are part of a token.
 
-    `word` is the lexicon entry, by default the text at those offsets.
+    doc: The Doc that the span is of.
+    start, end: Offsets into its text.
+    sense: The span's label.
+    word: The lexicon entry, by default the text at those offsets.
     """
     length = doc[-1].idx + len(doc[-1]) if len(doc) else 0
     span = (

@@ -10,6 +10,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from thinc.api import Model
 
+from ..data.inventory import Inventory
 from ..data.label import LabelledText
 from ..model.batch import Batch
 from ..model.loading import read_config, saved_model, untrained
@@ -145,7 +146,7 @@ class WordSenseDisambiguator(Saveable, TrainablePipe):  # type: ignore[misc]
         return losses
 
     def _start(self, docs: Sequence[Doc]) -> None:
-        inventory = {}
+        inventory: Inventory = {}
         for doc in docs:
             inventory |= gold_attrs(doc).get(INVENTORY_ATTRIBUTE, {})
         texts, labelled = self._labelled(docs)

@@ -121,7 +121,7 @@ class Finder:
 
     def _has_form(self, word: str | None, char: str) -> bool:
         forms = self.lexicon.by_folded[BY_PHRASE[char]]
-        return not self.lexicon.keeps_apart or (char, word) in (form[:2] for form in forms)
+        return not self.lexicon.keeps_apart or any(form[:2] == (char, word) for form in forms)
 
     @cached_property
     def _readings(self) -> dict[str, list[str | None]]:

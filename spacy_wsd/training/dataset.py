@@ -110,7 +110,8 @@ def thinned(texts: Sequence[LabelledText], inventory: Inventory) -> list[Labelle
         }
         for _, labels in texts
     ]
-    totals, taken, results = Counter(key for own in keys for key in own.values()), Counter(), []
+    totals, results = Counter(key for examples in keys for key in examples.values()), []
+    taken: Counter[tuple[str, ...]] = Counter()
     for (text, labels), examples in zip(texts, keys, strict=True):
         labels = dict(labels)
         for target, key in examples.items():

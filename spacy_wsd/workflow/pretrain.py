@@ -120,6 +120,7 @@ def _distil(
     from ..training.distilling.teacher import teach
 
     def by_character(passages: Sequence[str]) -> Iterator[tuple[int, np.ndarray]]:
+        encoder.check_reads(passages)
         for number, ranges, vectors in encoder.encode(passages):
             tokens = np.zeros(len(passages[number]), np.intp)
             for token, (start, end) in enumerate(ranges.tolist()):
