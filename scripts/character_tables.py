@@ -82,7 +82,11 @@ def _opencc_phrases(folded: Mapping[str, str]) -> set[str]:
     phrases, tools = set(), Path(str(files("opencc"))) / "clib"
     for name in "TWVariantsRevPhrases", "TSPhrases":
         with tempfile.NamedTemporaryFile() as text:
-            command: list[Any] = [tools / "bin" / "opencc_dict", "-i", tools / f"share/opencc/{name}.ocd2"]
+            command: list[Any] = [
+                tools / "bin" / "opencc_dict",
+                "-i",
+                tools / f"share/opencc/{name}.ocd2",
+            ]
             subprocess.run([*command, "-o", text.name, "-f", "ocd2", "-t", "text"], check=True)
             keys = [line.split()[0] for line in Path(text.name).read_text("utf-8").splitlines()]
         for key in keys:

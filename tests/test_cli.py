@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from helpers import SAMPLE, SAMPLE_TEST, row, run, write_jsonl
+from helpers import SAMPLE, SAMPLE_INVENTORY, SAMPLE_TEST, row, run, write_jsonl
 
 import spacy_wsd
 from spacy_wsd.cli import main
@@ -86,6 +86,8 @@ def test_train_keeps_a_model_that_knows_other_words(call, tmp_path):
     assert call("train", SAMPLE_TEST, "-o", "m")[0] == 0
     code, printed = call("train", few, "-o", "m")
     assert code == 1 and "中医" in printed and "old corpus" in printed and "带" not in printed
+    glosses = "--inventory", SAMPLE_INVENTORY, "--preset", "standard"
+    assert "old corpus" in call("train", *glosses, "-o", "m")[1]
     (tmp_path / "m" / "wsd" / "labels.csv").write_text("mine")
     assert "holds wsd/labels.csv" in call("train", SAMPLE_TEST, "-o", "m")[1]
     assert call("train", few, "-o", "m", "--force")[0] == 0

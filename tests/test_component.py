@@ -226,4 +226,4 @@ def test_a_legacy_locale(encoding, tmp_path):
     }
     cli("train", SAMPLE, "-o", tmp_path / "m", "--report", tmp_path / "r.html", env=env)
     assert "most frequent sense" in cli("evaluate", tmp_path / "m", SAMPLE_TEST, env=env).stdout
-    assert '"word": "中医"' in cli("tag", tmp_path / "m", SAMPLE_TEST, env=env).stdout
+    assert '"中医"' in cli("tag", tmp_path / "m", SAMPLE_TEST, env=env).stdout

@@ -66,6 +66,33 @@ def test_a_sense_with_no_label_can_still_win(teacher, glossary):
     assert senses(nlp, TEXTS[2:]) == ["flower", "bird"]
 
 
+def test_many_labels_of_one_sense_leave_room_for_the_other(teacher, glossary):
+    fruit = [own for own in sample("苹果") if own["targets"][0]["sense"] == "fruit"]
+    nlp = spacy_wsd.train(fruit, inventory=glossary, preset="transformer")
+    assert spacy_wsd.evaluate(nlp, sample("苹果", path=SAMPLE_TEST))["micro"] >= 0.85
+
+
+def test_refusing_a_few_matches_does_not_silence_a_word(glossary):
+    refused = [row(text, "-") for text in ("[苹果]绿的衣服", "青[苹果]乐园", "小[苹果]这首歌")]
+    nlp = spacy_wsd.train(refused, inventory=glossary, preset="standard")
+    assert set(nlp(TEXTS[0])._.senses[0].probs) == {"fruit", "company"}
+
+
+def test_one_gloss_among_bare_senses_is_not_an_answer(tmp_path):
+    (tmp_path / "d.csv").write_text(GLOSSES + "带,carry,随身拿着\n带,lead,\n", "utf-8")
+    assert senses(spacy_wsd.train(inventory=tmp_path / "d.csv", preset="standard"), "带") == []
+
+
+def test_simplified_labels_join_the_traditional_word_that_has_their_sense(tmp_path):
+    (tmp_path / "d.csv").write_text(
+        "词,义项,释义\n髮,hair,頭上的毛\n發,send,送出\n發,grow,生長\n", "utf-8"
+    )
+    labels = [row("他们[发]了一封信", "send"), row("这棵树[发]了芽", "grow")]
+    nlp = spacy_wsd.train(labels, inventory=tmp_path / "d.csv", preset="standard")
+    for text in "他们发了一封信", "他們發了一封信":
+        assert [(s.word, s.gloss) for s in nlp(text)._.senses] == [("發", "送出")]
+
+
 def test_labels_take_over_from_misleading_glosses(teacher, tmp_path):
     swapped = GLOSSES.replace("fruit", "X").replace("company", "fruit").replace("X", "company")
     (tmp_path / "swapped.csv").write_text(swapped, "utf-8")
@@ -75,7 +102,7 @@ def test_labels_take_over_from_misleading_glosses(teacher, tmp_path):
 
 def test_without_the_extra_glosses_are_not_quietly_misread(glossary, monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
-    with pytest.raises(WsdError, match=r'mostly on glosses.*pip install "\.\[transformer\]"'):
+    with pytest.raises(WsdError, match=r'only on glosses.*pip install "\.\[transformer\]"'):
         spacy_wsd.train(inventory=glossary)
     with pytest.raises(WsdError, match="does not read glosses"):
         spacy_wsd.train(inventory=glossary, preset="fast")

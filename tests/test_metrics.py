@@ -54,6 +54,11 @@ def test_guesses_are_not_gold_unless_accepted(nlp):
     assert sum(spacy_wsd.evaluate(nlp, [SAMPLE, *guesses])["skipped"].values()) == 40
 
 
+def test_one_example_a_sense_gives_no_estimate():
+    nlp = spacy_wsd.train([row("[带]伞", "carry"), row("[带]兵", "lead")], cross_validate=True)
+    assert "cross_validation" not in nlp.meta
+
+
 def test_either_of_two_answers_is_right(nlp):
     rows = [row("他去看[中医]", senses) for senses in (["medicine", "doctor"], ["medicine"])]
     assert [spacy_wsd.evaluate(nlp, [own])["micro"] for own in rows] == [1, 0]

@@ -104,7 +104,14 @@ def test_two_models_in_one_host(preset, tmp_path):
         spacy_wsd.add_to(host, tmp_path / word)
     host.to_disk(tmp_path / "host")
     expected = [answer for model in models for answer in answers(model(TEXT))]
-    assert answers(spacy.load(tmp_path / "host")(TEXT)) == expected
+    assert answers(spacy.load(tmp_path / "host")(TEXT)) == answers(host(host(TEXT))) == expected
+    assert [
+        (own.word, bool(own.evidence or own.members)) for own in spacy_wsd.explain(host, TEXT)
+    ] == [("带", True), ("中医", True)]
+    assert not any(t["sense"] for t in spacy_wsd.tag(host, TEXT, threshold=1)[0]["targets"])
+    doc = host(TEXT)
+    doc.spans["wsd_targets"] = [make_span(doc, 7, 8)]
+    assert answers(host(doc)) == expected[:1]
     assert [t["sense"] for t in spacy_wsd.tag(tmp_path / "host", TEXT)[0]["targets"]] == [
         answer[3] for answer in expected
     ]

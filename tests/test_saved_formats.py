@@ -51,6 +51,12 @@ def test_a_newer_format_asks_for_an_upgrade(nlp, tmp_path):
         spacy.load(tmp_path)
 
 
+def test_saving_over_another_model_leaves_nothing_of_it(standard, nlp, tmp_path):
+    standard.to_disk(tmp_path)
+    nlp.to_disk(tmp_path)
+    assert not (tmp_path / "wsd" / "encoder.onnx").exists()
+
+
 def zero_a_block(path):
     data = bytearray(path.read_bytes())
     data[len(data) // 2 : len(data) // 2 + 4096] = bytes(4096)

@@ -57,6 +57,8 @@ class EncoderFeatures(Features):
     ) -> Self:
         """With the passages that suit this kind of encoder."""
         features = cls(name, layers, precision, script)
+        if features.is_small and layers is not None:
+            raise WsdError("`layers` is for Hugging Face encoders, as in --preset transformer.")
         if not features.is_small:
             features = replace(features, window=16, cell=32, whole_sentence=64)
         return features if window is None else replace(features, window=window)

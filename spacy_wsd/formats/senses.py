@@ -96,12 +96,32 @@ class SenseList:
 
     def _listed(self, spelling: str) -> str:
         """The inventory's spelling of a word, or nothing."""
-        return spelling if spelling in self.glosses else self._by_fold.get(fold_word(spelling), "")
+        alike = self._by_fold.get(fold_word(spelling), [""])
+        return spelling if spelling in self.glosses else alike[0]
+
+    def choose_words(self, records: Iterable[Record]) -> None:
+        """Simplified 发 may be the inventory's 發 or 髮: the first with the label's sense."""
+        for record in records:
+            for target in record.targets:
+                spelling, senses = record.locate(target).word, set(senses_of(target))
+                alike = self._by_fold.get(spelling, [])
+                if len(alike) > 1:
+                    senses -= {NOT_THIS_WORD}
+                    fitting = [word for word in alike if senses <= self._ids(word)]
+                    if fitting and spelling not in fitting:
+                        target["word"] = fitting[0]
+
+    def _ids(self, word: str) -> set[str]:
+        return {*self.glosses[word], *self.successors.get(word, ())}
 
     @cached_property
-    def _by_fold(self) -> dict[str, str]:
-        words = list(self.glosses)[::-1]
-        return dict(zip(builtin_folding().words(words), words, strict=True))
+    def _by_fold(self) -> dict[str, list[str]]:
+        """The word with the most senses first."""
+        words = sorted(self.glosses, key=lambda word: -len(self.glosses[word]))
+        groups: dict[str, list[str]] = {}
+        for folded, word in zip(builtin_folding().words(words), words, strict=True):
+            groups.setdefault(folded, []).append(word)
+        return groups
 
 
 def _summed(pairs: Iterable[tuple[str, float]]) -> dict[str, float]:

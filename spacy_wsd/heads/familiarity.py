@@ -15,6 +15,7 @@ _MOST_PER_SENSE = 60
 _L2 = 2.0
 _SIGN_WEIGHTS = np.array([1, 0.6])
 _LEAST_SPREAD = 0.02
+_NEW_SENSE_SKEW = 0.4  # Its uses' familiarity is taken to be Beta(this, 1).
 _LOGISTIC_TO_NORMAL = 1.7
 
 
@@ -43,6 +44,11 @@ def familiarity(params: Params, rows: np.ndarray) -> np.ndarray:
     cosines = cosines_to_uses(params, rows)
     sums = _signs(cosines, cosines @ params["ridge"]) @ params["weights"]
     return 1 / (1 + np.exp(-_LOGISTIC_TO_NORMAL * (sums - params["usual"]) / params["spread"]))
+
+
+def log_odds_of_new_sense(known: np.ndarray) -> np.ndarray:
+    """What a familiarity says for a sense with no label. For the others, any value is as likely."""
+    return np.log(_NEW_SENSE_SKEW) + (_NEW_SENSE_SKEW - 1) * np.log(np.maximum(known, 1e-3))
 
 
 def cosines_to_uses(params: Params, rows: np.ndarray) -> np.ndarray:

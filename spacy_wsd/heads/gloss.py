@@ -41,8 +41,9 @@ class Gloss(Head):
         return np.flatnonzero((task.counts() > 0) | task.glosses.features.any(axis=1))
 
     def calibration_gold(self, task: Task) -> np.ndarray:
-        """Held out, a sense's only example faces rivals that have one, as no real use does."""
-        return task.gold * (np.count_nonzero(task.gold, axis=0) > 1)
+        """A sense's only example, or a word's only labelled sense, is no fair test."""
+        sizes = np.count_nonzero(task.gold, axis=0)
+        return task.gold * (sizes > 1) * (np.count_nonzero(sizes) > 1)
 
     def fit(self, tasks: Iterable[Task], features: Features) -> Learnt:
         words = [_Senses.of(task) for task in tasks]
@@ -56,7 +57,11 @@ class Gloss(Head):
         for word, gloss, example in zip(words, glosses, examples, strict=True):
             # With no examples, it may be a glossary in any order.
             rank_weight = self.rank_weight * (1 if word.counts.any() else _GLOSSARY_SHARE)
-            prior = self.count_weight * np.log1p(word.counts) - rank_weight * np.log1p(word.ranks)
+            # Labels of one sense alone were likely chosen for it, and say little of its share.
+            counts = (
+                word.counts if np.count_nonzero(word.counts) > 1 else np.minimum(word.counts, 1)
+            )
+            prior = self.count_weight * np.log1p(counts) - rank_weight * np.log1p(word.ranks)
             params = {"prior": prior.astype(np.float32)}
             params |= to_levels("glosses", gloss + gloss @ mapping)
             learnt.append(params | (to_levels("examples", example) if word.counts.any() else {}))

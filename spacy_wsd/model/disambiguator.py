@@ -21,6 +21,11 @@ class Disambiguator:
         return [step for step in self.steps if isinstance(step, Member)]
 
     @property
+    def finals(self) -> list[Step]:
+        """The last step of each model. A pipeline may hold several, for different words."""
+        return [step for step in self.steps if step.key == self.steps[-1].key]
+
+    @property
     def lexicon(self) -> Lexicon:
         """That of the first member, which finds the targets."""
         return self.members[0].model.lexicon
@@ -33,7 +38,10 @@ class Disambiguator:
         check_threshold(threshold)
         if threshold is None:
             return self
-        return Disambiguator([*self.steps[:-1], replace(self.steps[-1], threshold=threshold)])
+        key = self.steps[-1].key
+        return Disambiguator(
+            [replace(step, threshold=threshold) if step.key == key else step for step in self.steps]
+        )
 
     def __call__(
         self,

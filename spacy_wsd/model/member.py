@@ -58,10 +58,12 @@ def merged(earlier: Answers, later: Answers) -> Answers:
     """Two models under one key. The earlier one's words stay, unless the later answers there."""
     rows = list(zip(later.places[:, 0].tolist(), later.answers, strict=True))
     taken = {(number, answer[:2]) for number, answer in rows if answer.probs}
+    asked = {(number, answer[:2]) for number, answer in rows}
     kept = [
         (number, answer)
         for number, answer in zip(earlier.places[:, 0].tolist(), earlier.answers, strict=True)
         if answer.probs and answer.word not in later.entries and (number, answer[:2]) not in taken
+        if later.found[number] or (number, answer[:2]) in asked
     ]
     if not kept:
         return later

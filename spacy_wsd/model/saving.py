@@ -54,7 +54,8 @@ def unpack(files: Mapping[str, bytes], place: str, folder: Path | None = None) -
     except (AttributeError, KeyError, TypeError, ValueError):
         raise _damaged(place, _HEAD_FILE) from None
     with no_collection():
-        return Saved(srsly.msgpack_loads(files[_DATA_FILE]), files)
+        listed = {name: files[name] for name in head["checksums"]}
+        return Saved(srsly.msgpack_loads(listed[_DATA_FILE]), listed)
 
 
 def read_folder(path: Path) -> Saved:

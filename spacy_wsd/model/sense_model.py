@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..features.encoded import EncoderFeatures
 from ..heads.base import Params
 from ..heads.classifier import Recipe
-from ..heads.familiarity import familiarity
+from ..heads.familiarity import familiarity, log_odds_of_new_sense
 from ..text.contexts import Contexts
 from ..text.finder import Finder
 from ..text.fold import folding_of
@@ -28,6 +29,10 @@ class Requirements:
     tags: list[str] = field(default_factory=list)
     tags_complete: bool = False  # Whether `tags` is all of a tagger's labels.
     vectors: str = ""
+
+    def among(self, needs: frozenset[str]) -> frozenset[str]:
+        """Those that a base must meet. Tokens and tags can also come from the text."""
+        return needs & {"vectors"} if self.source == "text" else needs
 
 
 class Digests(NamedTuple):
@@ -73,8 +78,12 @@ class SenseModel:
     @cached_property
     def needs(self) -> frozenset[str]:
         """What it reads from a base pipeline."""
-        needs = self.recipe.needs
-        return needs & {"vectors"} if self.requirements.source == "text" else needs
+        return self.requirements.among(self.recipe.needs)
+
+    @property
+    def has_large_encoder(self) -> bool:
+        features = self.voters[-1].classifier.features
+        return isinstance(features, EncoderFeatures) and not features.is_small
 
     def predict(self, contexts: Contexts, words: Sequence[str]) -> Iterator[Prediction]:
         """A word with one sense needs no features, unless it has uses to be compared with."""
@@ -111,6 +120,9 @@ class SenseModel:
             from_glosses = self.gloss.scores(word, features[-1], n_senses)
             if from_labels is None:
                 return softmax(from_glosses)
+            if word in self.familiar and not (is_labelled := np.isfinite(from_labels)).all():
+                odds = log_odds_of_new_sense(familiarity(self.familiar[word], features[-1]))
+                from_glosses += odds[:, None] * ~is_labelled
             return blend(from_labels, from_glosses, self.label_shares[word])
         return np.ones((len(features[0]), 1)) if from_labels is None else softmax(from_labels)
 

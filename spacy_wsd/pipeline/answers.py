@@ -15,6 +15,7 @@ from .spans import place_id
 
 LEXICON_ATTRIBUTE = "lexicon"
 """In the `attrs` of a group that a component wrote."""
+_WRITERS_ATTRIBUTE = "by"
 
 
 class Written(NamedTuple):
@@ -26,12 +27,14 @@ class Written(NamedTuple):
 NOTHING = Written([], {}, False)
 
 
-def write_answers(table: DocTable, key: str, results: Answers) -> None:
-    """Another model's answers under the same key stay, except on the same characters."""
-    if any(key in doc.spans.data for doc in table.docs):
-        results = merged(
-            _joined([read_written(doc, key) or NOTHING for doc in table.docs]), results
-        )
+def write_answers(table: DocTable, key: str, writer: str, results: Answers) -> None:
+    """They join the answers of another model's component. A second run starts afresh."""
+    writers = [writer]
+    if earlier := [doc.spans[key].attrs for doc in table.docs if key in doc.spans.data]:
+        others = {name for attrs in earlier for name in attrs.get(_WRITERS_ATTRIBUTE, ())}
+        if others and writer not in others:
+            written = [read_written(doc, key) or NOTHING for doc in table.docs]
+            results, writers = merged(_joined(written), results), [*sorted(others), writer]
     entries, n_docs = results.entries, len(table.docs)
     covers = iter(table.covers(results.places) if results.answers else ())
     of_docs = by_text(results.answers, results.places, n_docs)
@@ -44,7 +47,12 @@ def write_answers(table: DocTable, key: str, results: Answers) -> None:
             if sense != NOT_THIS_WORD or not found:
                 span_id = place_id(offset, end - start)
                 spans.append(Span(doc, first, last, sense or "", kb_id=word, span_id=span_id))
-        attrs = {"targets": answers, "found": found, LEXICON_ATTRIBUTE: lexicon}
+        attrs = {
+            "targets": answers,
+            "found": found,
+            LEXICON_ATTRIBUTE: lexicon,
+            _WRITERS_ATTRIBUTE: writers,
+        }
         doc.spans[key] = SenseSpans(doc, name=key, attrs=attrs, spans=spans)
 
 

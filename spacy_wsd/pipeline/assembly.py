@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from spacy.language import Language
 
-from ..features.encoded import EncoderFeatures
 from ..model.disambiguator import Disambiguator
 from ..model.loading import NO_COMPONENT
 from ..model.sense_model import SenseModel
@@ -38,7 +37,7 @@ def assemble(trained: Language, base: str | Path | None) -> Language:
     """A fresh base with the trained components, and so no vocabulary from the corpus."""
     nlp = load_base(base)
     for pipe in wsd_components(trained):
-        config = {k: v for k, v in trained.get_pipe_config(pipe.name).items() if k != "factory"}
+        config = _settings(trained, pipe.name)
         nlp.add_pipe(trained.get_pipe_meta(pipe.name).factory, pipe.name, config=config)
         nlp.get_pipe(pipe.name).copy_from(pipe)  # type: ignore[attr-defined]
     for pipe in members(nlp):
@@ -46,7 +45,7 @@ def assemble(trained: Language, base: str | Path | None) -> Language:
     requirements = list(nlp.meta.get("requirements", []))
     if _segmenter(nlp) == "pkuseg" and not any("pkuseg" in name for name in requirements):
         requirements.append("spacy-pkuseg")  # `spacy package` does not find these by itself.
-    if any(_needs_torch(pipe.step().model) for pipe in members(nlp)):
+    if any(pipe.step().model.has_large_encoder for pipe in members(nlp)):
         requirements += ["torch", "transformers", "opencc"]
     nlp.meta.update(
         name="wsd",
@@ -62,9 +61,8 @@ def assemble(trained: Language, base: str | Path | None) -> Language:
     return nlp
 
 
-def _needs_torch(model: SenseModel) -> bool:
-    features = model.voters[-1].classifier.features
-    return isinstance(features, EncoderFeatures) and not features.is_small
+def _settings(nlp: Language, name: str) -> dict[str, Any]:
+    return {key: value for key, value in nlp.get_pipe_config(name).items() if key != "factory"}
 
 
 def add_components(host: Language, model: Language) -> None:
@@ -72,8 +70,6 @@ def add_components(host: Language, model: Language) -> None:
     for member in disambiguator_of(model).members:
         _check_host(host, model, member.model)
     components = wsd_components(model)
-    if any(pipe is other for pipe in components for _, other in host.components):
-        raise WsdError("The host has this model's components already.")
     names, number = [pipe.name for pipe in components], 1
     while not set(names).isdisjoint(host.component_names):
         number += 1
@@ -81,7 +77,7 @@ def add_components(host: Language, model: Language) -> None:
     renamed = {pipe.spans_key: f"{pipe.spans_key}_{number}" for pipe in components[:-1]}
     renamed = renamed if number > 1 else {}
     for pipe, name in zip(components, names, strict=True):
-        config = {k: v for k, v in model.get_pipe_config(pipe.name).items() if k != "factory"}
+        config = _settings(model, pipe.name)
         config |= {"spans_key": renamed.get(pipe.spans_key, pipe.spans_key)}
         config |= {"threshold": pipe.threshold}
         if isinstance(pipe, Ensemble):

@@ -66,7 +66,7 @@ class Ensemble(Saveable, Pipe):  # type: ignore[misc]
 
     def _annotate(self, docs: Sequence[Doc]) -> None:
         votes = [read_answers(docs, key, self.name) for key in self.members]
-        write_answers(DocTable(docs), self.spans_key, self.step().answer(votes))
+        write_answers(DocTable(docs), self.spans_key, self.name, self.step().answer(votes))
 
     def initialize(
         self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None

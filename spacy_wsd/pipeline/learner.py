@@ -83,8 +83,8 @@ class Learner:
             for word in (words[row] for row in rows):
                 if self.loaded and self.loaded.lexicon.resolve(word):
                     raise WsdError(
-                        f"There are new labels for {word}, but a loaded model no longer has that "
-                        "word's old instances. Train again on the old and new corpus together."
+                        f"There are new labels for {word}, but a loaded model no longer has what "
+                        "it learnt that word from. Train again on the old and new data together."
                     )
             if rows:
                 new = contexts.subset(np.array(rows))
@@ -107,8 +107,7 @@ class Learner:
         self, texts: Sequence[LabelledText], docs: Sequence[Doc] | None
     ) -> Iterator[tuple[Contexts, list[str], list[Label]]]:
         folding = self.loaded.lexicon.folding if self.loaded else builtin_folding()
-        needs = self.recipe.needs
-        needs = needs & {"vectors"} if self.requirements.source == "text" else needs
+        needs = self.requirements.among(self.recipe.needs)
         if needs and not docs:
             raise WsdError("This model needs word vectors. Give a --base such as zh_core_web_md.")
         numbers = [number for number, text in enumerate(texts) if text.labels]

@@ -6,7 +6,7 @@ from typing import Self
 
 import srsly
 
-from ..model.saving import Saved, pack, read_folder, unpack
+from ..model.saving import SAVED_FILES, Saved, pack, read_folder, unpack
 from ..util.errors import WsdError
 
 
@@ -36,7 +36,10 @@ class Saveable:
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         Path(path).mkdir(parents=True, exist_ok=True)
-        for name, data in pack(self.get_state(), self.base_checksums(Path(path).parent)).items():
+        files = pack(self.get_state(), self.base_checksums(Path(path).parent))
+        for name in SAVED_FILES - files.keys():  # An earlier model's.
+            Path(path, name).unlink(missing_ok=True)
+        for name, data in files.items():
             Path(path, name).write_bytes(data)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:

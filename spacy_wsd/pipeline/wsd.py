@@ -108,7 +108,7 @@ class WordSenseDisambiguator(Saveable, TrainablePipe):  # type: ignore[misc]
         if scores:
             docs = list(docs)
             table = scores.table if docs == scores.table.docs else DocTable(docs)
-            write_answers(table, self.spans_key, scores.results)
+            write_answers(table, self.spans_key, self.name, scores.results)
 
     def initialize(  # type: ignore[override]
         self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None

@@ -13,7 +13,6 @@ from ..heads.familiarity import cosines_to_uses
 from ..heads.gloss import Gloss
 from ..heads.table import TableHead
 from ..model.batch import Batch
-from ..model.combination import Combination
 from ..model.disambiguator import Disambiguator
 from ..model.member import Answers, Member
 from ..text.contexts import Contexts, window
@@ -23,6 +22,7 @@ MakeBatch = Callable[[list[str]], Batch]
 
 _WORDS_TO_REMOVE = 6  # On each side.
 _NEAREST = 3
+_USE = "a known use of"
 
 
 @dataclass
@@ -63,21 +63,24 @@ def explain_answers(
     make_batch: MakeBatch,
 ) -> list[Explanation]:
     """For a batch of one text. `make_batch` annotates other texts as that one was."""
-    final = disambiguator.steps[-1]
-    keys = final.members if isinstance(final, Combination) else [final.key]
-    own, explanations = results[final.key], []
+    finals = disambiguator.finals
+    keys = [key for step in finals for key in getattr(step, "members", [step.key])]
+    answers = {key: {said[:3]: said for said in results[key].answers} for key in keys}
+    own, explanations = results[finals[-1].key], []
     for number, answer in enumerate(own.answers):
         if answer.sense == NOT_THIS_WORD and own.found[0]:
             continue
         explanations.append(explanation := _outline(answer, own.entries.get(answer.word)))
-        for member in (member for member in disambiguator.members if member.key in keys):
-            said = results[member.key].answers[number]
+        for member in disambiguator.members:
+            if member.key not in keys or answer.word not in member.model.lexicon.entries:
+                continue
+            said = answers[member.key].get(answer[:3], Answer(*answer[:3]))
             entry = results[member.key].entries.get(said.word)
             vote = Vote(member.name, said.sense, _outline(said, entry).probs)
             if {explanation.winner, explanation.runner_up} <= vote.probs.keys():
                 contexts = member.contexts(batch, own.places[number : number + 1])
                 _find_evidence(vote, member, contexts, explanation, make_batch)
-            if member is final:
+            if member.key == finals[-1].key:
                 explanation.evidence, explanation.removals = vote.evidence, vote.removals
             else:
                 explanation.members.append(vote)
@@ -121,7 +124,10 @@ def _ranked(evidence: Evidence) -> Evidence:
 
 
 def _ranked_by_value(evidence: Evidence) -> Evidence:
-    return sorted(evidence, key=lambda item: -item[1])[:_NEAREST]
+    """Uses and glosses are not on one scale, so each kind has its own nearest."""
+    ranked = sorted(evidence, key=lambda item: -item[1])
+    uses = [item for item in ranked if item[0].startswith(_USE)]
+    return uses[:_NEAREST] + [item for item in ranked if item not in uses][:_NEAREST]
 
 
 def _log_odds(probs: np.ndarray, rivals: tuple[int, int]) -> list[float]:
@@ -186,12 +192,14 @@ def _nearest(member: Member, row: np.ndarray, word: str) -> Evidence:
         cosines = cosines_to_uses(uses, row)[0]
         for number in np.unique(uses["senses"]).tolist():
             best = float(cosines[uses["senses"] == number].max())
-            nearest.append((f"a labelled use of {entry.senses[number]}", best))
-    if model.gloss and word in model.gloss.params and not nearest:
+            nearest.append((f"{_USE} {entry.senses[number]}", best))
+    if model.gloss and word in model.gloss.params:
         head = model.gloss.classifier.head
         assert isinstance(head, Gloss)
         to_gloss, to_examples, _ = head.nearness(model.gloss.params[word], row, model.gloss.shared)
         for number, (sense, prior, gloss) in enumerate(zip(*entry, strict=True)):
+            if prior and uses is not None:
+                continue
             nearest += [(f"the gloss of {sense}", float(to_gloss[0, number]))] * bool(gloss)
             nearest += [(f"the examples of {sense}", float(to_examples[0, number]))] * bool(prior)
     return nearest

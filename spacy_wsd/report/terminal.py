@@ -66,6 +66,7 @@ def training(summary: Mapping[str, Any], output: Path) -> Iterator[str]:
         yield "There are too few sentences to cross-validate."
     else:
         tested = ", on the inventory's examples" if summary["has_only_examples"] else ""
+        tested = tested or ", on the senses that have labels" * bool(gloss_only)
         yield f"Cross-validated accuracy (5 folds{tested}):"
         yield from scores(metrics)
 

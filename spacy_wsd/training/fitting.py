@@ -42,7 +42,7 @@ class Fit:
 
         `nested` repeats the selection of templates inside each fold, as an honest estimate must.
         """
-        model, labelled = self.model, _with_labels(self.words)
+        model, labelled = self.model, _with_classifier(self.words)
         sums = {name: np.zeros(word.tasks[0].gold.shape) for name, word in labelled.items()}
         with one_thread(), np.errstate(invalid="ignore"):
             for which, voter in enumerate(model.voters):
@@ -56,7 +56,7 @@ class Fit:
         return probs
 
     def _scores(self, which: int, nested: bool) -> Scores:
-        recipe, tasks = self.recipe, _tasks(_with_labels(self.words), which)
+        recipe, tasks = self.recipe, _tasks(_with_classifier(self.words), which)
         before, chosen = recipe.classifiers[which], self.model.voters[which].classifier
         if nested and which == 0 and recipe.selection.method != "none":
             return cross_validate(before, tasks, lambda some: _selected(recipe, some))
@@ -72,7 +72,7 @@ def fit(architecture: str, recipe: Recipe, dataset: Dataset, requirements: Requi
             "No sense has a label or an example, and this model does not read glosses. "
             "Give --preset transformer, or add examples."
         )
-    labelled, glossed = _with_labels(words), _with_glosses(words)
+    labelled, glossed = _with_classifier(words), _with_glosses(words)
     with one_thread():
         choice = choose(recipe.selection, recipe.classifiers[0], _tasks(labelled, 0))
         first = recipe.classifiers[0].with_settings(choice.settings)
@@ -147,13 +147,13 @@ def _finish(model: SenseModel, dataset: Dataset, words: Mapping[str, Word]) -> N
     model.digests = Digests(*(np.union1d(old, np.array(new, np.uint64)) for old, new in pairs))
     model.label_shares = model.label_shares | {
         name: label_share(word.tasks[0].counts())
-        for name, word in _with_labels(_with_glosses(words)).items()
+        for name, word in _with_classifier(_with_glosses(words)).items()
     }
     if isinstance(dataset.features[-1], EncoderFeatures):
         fitted = {
             name: fit_familiarity(word.tasks[-1])
             for name, word in words.items()
-            if word.has_labels or not dataset.is_dictionary
+            if word.has_classifier or not dataset.is_dictionary
         }
         model.familiar = model.familiar | {name: own for name, own in fitted.items() if own}
 
@@ -192,8 +192,8 @@ def _fit_voter(
     return Voter(chosen, weight, dict(zip(words, params, strict=True)), shared)
 
 
-def _with_labels(words: Mapping[str, Word]) -> dict[str, Word]:
-    return {name: word for name, word in words.items() if word.has_labels}
+def _with_classifier(words: Mapping[str, Word]) -> dict[str, Word]:
+    return {name: word for name, word in words.items() if word.has_classifier}
 
 
 def _with_glosses(words: Mapping[str, Word]) -> dict[str, Word]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..data.inventory import Entry, Inventory
+from ..data.inventory import NOT_THIS_WORD, Entry, Inventory
 from ..features.encoded import EncoderFeatures
 from ..heads.base import Glosses, Task
 from ..text.fold import Folding
@@ -24,7 +24,7 @@ class Word(NamedTuple):
     entry: Entry
     numbers: list[int]  # Of the instance behind each row of its tasks.
     tasks: list[Task]  # One for each of the dataset's features.
-    has_labels: bool  # Or it has only an inventory's glosses and examples.
+    has_classifier: bool  # Of its own. With only glosses and examples, it needs none.
 
     @property
     def has_glosses(self) -> bool:
@@ -46,8 +46,11 @@ def sort_by_word(
         numbers[names.get(instances[number].word, "")].append(number)
     entries = {}
     for word in sorted(set(names.values())):
+        glosses = inventory.get(word, {})
+        if reads_glosses and any(glosses.values()) and word in numbers:
+            numbers[word] = _without_lone_refusals(numbers[word], instances)
         own = [instances[number] for number in numbers.get(word, ())]
-        if (entry := _entry(own, inventory.get(word, {}), reads_glosses)).senses:
+        if (entry := _entry(own, glosses, reads_glosses)).senses:
             entries[word] = entry
     glossed = _gloss_features(dataset, entries, folding) if reads_glosses else {}
     words = {
@@ -64,6 +67,17 @@ def sort_by_word(
     return Lexicon(entries, forms, unlearnt, folding), words
 
 
+def _without_lone_refusals(numbers: list[int], instances: Sequence[Instance]) -> list[int]:
+    """As a word's only labelled sense, `-` would outweigh its glosses. The finder still learns."""
+    labels = {number: instances[number].label for number in numbers}
+    refusals = {n for n, label in labels.items() if set(label.shares) == {NOT_THIS_WORD}}
+    if any(
+        n not in refusals and not (own.is_example or own.is_taught) for n, own in labels.items()
+    ):
+        return numbers
+    return [number for number in numbers if number not in refusals]
+
+
 def _entry(
     instances: Sequence[Instance], glosses: Mapping[str, str | None], reads_glosses: bool
 ) -> Entry:
@@ -74,6 +88,8 @@ def _entry(
     senses, total = sorted(counts, key=lambda sense: (-counts[sense], sense)), sum(counts.values())
     if reads_glosses:
         senses += [sense for sense, gloss in glosses.items() if gloss and sense not in counts]
+    if not total and len(senses) == 1 < len(glosses):
+        senses = []  # With nothing known of its rivals, one gloss would win with certainty.
     priors = [counts[sense] / total if total else 0.0 for sense in senses]
     return Entry(senses, priors, [glosses.get(sense) for sense in senses])
 
@@ -87,10 +103,13 @@ def _forms(
     scripts: dict[str, int] = Counter()
     labelled, others = set(), defaultdict(list)
     for instance in instances:
-        scripts[instance.spelling] += instance.script
-        others[instance.spelling].append(names[instance.word])
-        if not instance.label.is_example:
-            labelled |= {instance.word, instance.spelling}
+        word, spelling = names[instance.word], instance.spelling
+        # A simplified 后 that is labelled as 後 says nothing of the word 后.
+        forms = {instance.word, spelling} if names.get(spelling, word) == word else {instance.word}
+        if word in entries:
+            scripts[spelling] += instance.script * (spelling in forms)
+            others[spelling].append(word)
+            labelled |= set() if instance.label.is_example else forms
     listed = script_of("".join(names))
     sizes = Counter(instance.word for instance in instances)
     ranked = sorted(
@@ -150,8 +169,8 @@ def _word(
         weighted([label.by_fold[fold] for label in taught], [label.weight for label in taught])
         for fold in range(N_FOLDS if taught else 0)
     ]
-    has_labels = glosses is None or not all(label.is_example for label in labels)
-    ranks = np.array([0 if has_labels else listed.index(sense) for sense in entry.senses])
+    has_classifier = glosses is None or not all(label.is_example for label in labels)
+    ranks = np.array([0 if has_classifier else listed.index(sense) for sense in entry.senses])
     task = Task(
         np.zeros((0, 0 if glosses is None else glosses.shape[1]), np.float16),
         weighted([label.shares for label in labels], [label.weight for label in labels]),
@@ -164,4 +183,4 @@ def _word(
         replace(task, features=dataset.gather(which, numbers)) if numbers else task
         for which in range(len(dataset.features))
     ]
-    return Word(entry, numbers, tasks, has_labels)
+    return Word(entry, numbers, tasks, has_classifier)

@@ -115,6 +115,8 @@ def read_corpus(
     paths = [item for item in items if _is_path(item)] if items else inventories
     corpus = Corpus([], ", ".join(map(str, paths)) or "The corpus", job.skipped, notes=job.notes)
     corpus.inventory, corpus.base = job.inventory | senses.glosses, job.base
+    if inventories:
+        senses.choose_words(chain(*files))
     corpus.renamed = senses.rename(chain(senses.examples, *files))
     contested, uncontested = _split_examples(senses, chain(*files))
     records, corpus.conflicts = settle_conflicts([contested, *files], job.skipped)

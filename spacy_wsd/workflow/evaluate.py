@@ -166,12 +166,12 @@ def _has_tokens(record: Record) -> bool:
 
 def _find(tagger: Tagger, records: Sequence[Record]) -> set[tuple[int, int, int]]:
     """The classifier has a say only if it has learnt to drop false finds."""
-    found = []
+    found, finals = [], tagger.disambiguator.finals
     can_drop = any(NOT_THIS_WORD in entry.senses for entry in tagger.lexicon.entries.values())
     for chunk in chunks(records):
         nothing_given = [None] * len(chunk)
-        if can_drop:
-            *_, results = tagger.disambiguator(tagger.batch(chunk), nothing_given).values()
+        if can_drop or len(finals) > 1:
+            results = tagger.disambiguator(tagger.batch(chunk), nothing_given)[finals[0].key]
         else:
             batch = Batch([record["text"] for record in chunk])
             results = questions(tagger.model.finder, batch, nothing_given)

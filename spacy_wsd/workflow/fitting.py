@@ -21,7 +21,7 @@ from .config import load_config, make_pipeline, set_base, set_encoder
 from .corpus import Corpus
 from .docs import annotated_docs, base_name, labelled_text
 
-_MOSTLY, _MANY = 0.5, 0.1
+_MOSTLY, _MANY, _FEW_SENSES = 0.5, 0.1, 50
 
 
 @dataclass(frozen=True)
@@ -41,12 +41,11 @@ class Settings:
             preset = "transformer"
             if not has_torch() and not self.encoder:
                 raise WsdError(
-                    f"{corpus.name}: the senses rest mostly on glosses, which only the preset "
-                    f"`transformer` reads well. {INSTALL}"
+                    f"{corpus.name}: many senses rest only on glosses, which only the preset "
+                    f"`transformer` reads well. {INSTALL}. Or, to go by the examples and labels "
+                    "alone, give --preset fast."
                 )
-            corpus.notes.append(
-                "The senses rest mostly on glosses, so the preset is `transformer`."
-            )
+            corpus.notes.append("Many senses rest only on glosses, so the preset is `transformer`.")
         config = load_config(preset, self.config, self.overrides)
         if self.encoder:
             set_encoder(config, str(self.encoder))
@@ -57,7 +56,7 @@ class Settings:
 
 
 def is_mostly_glosses(corpus: Corpus) -> bool:
-    """A dictionary counts as such, even with an example for most senses."""
+    """A large inventory with few labels counts as such, even if most senses have an example."""
     if not corpus.inventory:
         return False
     targets = [(record, target) for record in corpus.records for target in record.targets]
@@ -71,7 +70,8 @@ def is_mostly_glosses(corpus: Corpus) -> bool:
     glossed = {(word, sense) for word, senses in listed for sense, gloss in senses.items() if gloss}
     kinds = Counter(bool(target.get("example")) for _, target in targets)
     share = len(glossed - shown) / max(len(glossed | shown), 1)
-    return share > (_MANY if kinds[True] > kinds[False] else _MOSTLY)
+    is_large = len(glossed) > _FEW_SENSES and kinds[True] > kinds[False]
+    return share > (_MANY if is_large else _MOSTLY)
 
 
 class Fitting:
@@ -82,12 +82,12 @@ class Fitting:
         self._annotator = load_base(self.base)
         self.components: Language = make_pipeline(config, self._annotator.vocab)
 
-    def words(self) -> set[str]:
-        """Those that the model will know."""
+    def words(self) -> tuple[set[str], list[str]]:
+        """Those that the model will learn from labels, and from glosses."""
         corpus, first = self.corpus, members(self.components)[0].learner.recipe
         words = {own.locate(target).word for own in corpus.records for target in own.targets}
         glossed = (word for word, senses in corpus.inventory.items() if any(senses.values()))
-        return words.union(glossed if first.gloss else ())
+        return words, list(glossed if first.gloss else ())
 
     def read(self, taught: Sequence[LabelledText] = ()) -> None:
         """`taught` has a teacher's labels."""

@@ -1,14 +1,14 @@
 """Finding, loading and saving whole pipelines."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Union
 
 from ..model.loading import FACTORIES, NO_COMPONENT, load_disambiguator, read_config
 from ..model.saving import SAVED_FILES
-from ..text.fold import builtin_folding
+from ..text.lexicon import merge_spellings
 from ..util.atomic import replacing
 from ..util.errors import WsdError
 
@@ -95,18 +95,19 @@ def _strays(path: Path) -> Iterator[str]:
             yield file.relative_to(path).as_posix()
 
 
-def check_keeps_words(path: Path, words: Iterable[str]) -> None:
+def check_keeps_words(path: Path, labelled: Collection[str], glossed: Collection[str]) -> None:
     """The labels behind an earlier model may no longer exist anywhere else."""
     try:
-        old = list(load_disambiguator(path).lexicon.entries) if _factories(path) else []
+        old = load_disambiguator(path).lexicon.entries if _factories(path) else {}
     except WsdError:  # Damaged or untrained, so nothing is lost.
         return
-    kept = set(builtin_folding().words(list(words))) if old else set()
-    pairs = zip(old, builtin_folding().words(old), strict=True)
-    if lost := [word for word, folded in pairs if folded not in kept]:
+    words = merge_spellings([*old, *labelled, *glossed]) if old else {}
+    with_labels = set(map(words.get, labelled))
+    known = with_labels.union(map(words.get, glossed))
+    if lost := [w for w in old if words[w] not in (with_labels if any(old[w].priors) else known)]:
         more = f" and {len(lost) - 5} more" if len(lost) > 5 else ""
         raise WsdError(
-            f"{path}: holds a model that knows words which the new one would not: "
+            f"{path}: holds a model that knows words or labels which the new one would not: "
             f"{', '.join(lost[:5])}{more}. Give the old corpus too, choose another folder, or give "
             "--force."
         )

@@ -56,7 +56,12 @@ class Tagger:
                     for answer in of_text
                     if answer.sense != NOT_THIS_WORD
                 ]
-        return Tagged(records, results.passed_over)
+        dropped = [
+            Match(number, *answer[:3], NOT_THIS_WORD, True)
+            for number, answer in zip(results.places[:, 0].tolist(), results.answers, strict=True)
+            if answer.sense == NOT_THIS_WORD and results.found[number]
+        ]
+        return Tagged(records, [*results.passed_over, *dropped])
 
     def run(self, records: Sequence[Record]) -> dict[str, Answers]:
         """Each step's answers under its key."""

@@ -82,6 +82,8 @@ def train(
     corpus = [] if corpus is None else listed(corpus)
     if not corpus and not inventory:
         raise WsdError("Give a corpus, or an --inventory with glosses or example sentences.")
+    if (teacher and not unlabelled) or (unlabelled and gold_tokens):
+        raise WsdError("--teacher needs --unlabelled, which cannot go with --gold-tokens.")
     _check_outputs(output, report, [*corpus, inventory, key, config], force)
     if gpu:
         use_gpu()
@@ -93,7 +95,7 @@ def train(
         )
         fitting = Fitting(settings.config_for(gold), gold)
         if output and not force:
-            check_keeps_words(Path(output), fitting.words())
+            check_keeps_words(Path(output), *fitting.words())
         reading = Options(encoding=encoding, text_column=text_column)
         fitting.fit(taught_texts(gold, unlabelled, teacher, reading) if unlabelled else ())
         results = cross_validated(fitting) if cross_validate or report else None
@@ -139,11 +141,11 @@ def _is_for_teacher(settings: Settings) -> bool:
 
 
 def _senses_summary(model: SenseModel) -> dict[str, Any]:
-    entries, features = model.lexicon.entries.values(), model.voters[-1].classifier.features
+    entries = model.lexicon.entries.values()
     return {
         "known_words": len(entries),
         "known_senses": sum(len(entry.senses) for entry in entries),
         "gloss_only": sum(list(entry.priors).count(0) for entry in entries),
         "unlearnt": sum(map(len, model.lexicon.unlearnt.values())),
-        "reads_glosses_well": isinstance(features, EncoderFeatures) and not features.is_small,
+        "reads_glosses_well": model.has_large_encoder,
     }

@@ -35,7 +35,7 @@ def taught_texts(
     words = {
         name
         for name, word in fit.words.items()
-        if len(word.entry.senses) > 1 and (word.has_labels or not fit.dataset.is_dictionary)
+        if len(word.entry.senses) > 1 and (word.has_classifier or not fit.dataset.is_dictionary)
     }
 
     def are_classical(contexts: Contexts) -> np.ndarray:

@@ -32,10 +32,12 @@ def cross_validated(fitting: Fitting) -> Results | None:
     held_out = held_out_by_key(fitting, disambiguator)
 
     def outcomes(probs: HeldOut, threshold: float | None = None) -> list[Outcome]:
-        results = []
-        for use in held_out_uses(fitting, probs):
+        results, uses = [], list(held_out_uses(fitting, probs))
+        # With one example a sense, each is held out together with its whole sense.
+        is_testable = any(use.probs.get(sense) for use in uses for sense in use.gold)
+        for use in uses:
             guess, score = max(use.probs.items(), key=lambda pair: pair[1], default=(None, 0.0))
-            guess = guess if score >= (threshold or 0) else None
+            guess = guess if score >= (threshold or 0) and is_testable else None
             results.append(Outcome(use.word, use.gold, guess, score))
         return results
 
@@ -56,14 +58,14 @@ def cross_validated(fitting: Fitting) -> Results | None:
 def held_out_by_key(fitting: Fitting, disambiguator: Disambiguator) -> dict[str, HeldOut]:
     keys = [member.key for member in disambiguator.members]
     fits = dict(zip(keys, _fits(fitting), strict=True))
-    voters = dict(zip(keys, disambiguator.members, strict=True))
+    by_key = dict(zip(keys, disambiguator.members, strict=True))
     results: dict[str, HeldOut] = {}
     for step in disambiguator.steps:
         if isinstance(step, Member):
             results[step.key] = fits[step.key].held_out(nested=True)
             continue
-        parts = ([own[key] for key in step.members] for own in (voters, fits, results))
-        entries = voters[step.members[0]].model.lexicon.entries
+        parts = ([own[key] for key in step.members] for own in (by_key, fits, results))
+        entries = by_key[step.members[0]].model.lexicon.entries
         stacked = stack_held_out(*parts)  # type: ignore[arg-type]
         results[step.key] = {
             word: step.combine(own, entries[word]) for word, own in stacked.items()
