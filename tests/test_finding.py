@@ -106,3 +106,11 @@ def test_another_form_of_a_word_is_found():
         [{"text": "孩子们来了", "targets": [{"start": 0, "end": 3, "word": "孩子", "sense": "a"}]}]
     )
     assert [t["word"] for t in spacy_wsd.tag(model, "孩子们和孩子")[0]["targets"]] == ["孩子"] * 2
+
+
+def test_a_general_dictionary_decides_what_is_a_word(tmp_path):
+    words = [*"的是不在带到他说", "的是", "他说", "学校", "学", *map(chr, range(0x3400, 0x3800))]
+    rows = "".join(f"{word},1,释义\n" for word in words)
+    (tmp_path / "d.csv").write_text(f"word,sense,gloss\n{rows}", "utf-8")
+    model = spacy_wsd.train(inventory=tmp_path / "d.csv", preset="standard")
+    assert found(model, "他说的是把它带到学校") == [*"他说的是带到", "学校"]

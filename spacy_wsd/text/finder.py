@@ -21,7 +21,7 @@ _NAME_TAGS = frozenset({"nr", "nrfg", "nrt", "ns", "nt", "nz"})
 # jieba's dictionary lists many loose phrases as words, but with a low count.
 _RARE_COMPOUND, _RARE_VERB = 10, 100
 _RARE_NAME = 400  # It also tags many a phrase as a name, because it starts with a surname.
-_LONGEST_COMPOUND = 3
+_LONGEST_COMPOUND, _ANY_LENGTH = 3, 2
 # A host is trusted if it is labelled at least this often, relative to the bare word.
 _TRUSTED_SHARE = 0.1
 
@@ -82,7 +82,10 @@ class Finder:
         hosts: dict[int, tuple[str, bool]] = {}
         trusted: set[int] = set()
         if mode != "all":
-            hosts, trusted = self._refuse_bound(_with_hosts(text, starts, ends), passages, mode)
+            matches = _with_hosts(text, starts, ends)
+            hosts, trusted = self._refuse_bound(matches, passages, mode)
+            if self.lexicon.covers_language:
+                hosts |= self._refuse_joined(matches, passages, mode)
         finds, reached = Finds([], []), 0
         places = (column.tolist() for column in (*text.trace(starts, ends), starts, ends))
         for n, (number, start, end, first, last) in enumerate(zip(*places, strict=True)):
@@ -144,12 +147,29 @@ class Finder:
         for n, start, end, a, b, straddles, classical, trusted, refused, first, last in zip(
             *(column.tolist() for column in columns), strict=True
         ):
+            # A whole dictionary lists its compounds, which then hold their parts. Others are loose.
+            length = _ANY_LENGTH if self.lexicon.covers_language else end - start
             if not trusted and (
                 refused
-                or not _is_loose(text.text[a:b], end - start, straddles, classical, self.rare_name)
+                or not _is_loose(text.text[a:b], length, straddles, classical, self.rare_name)
             ):
                 hosts[n] = text.original[first:last], refused
         return hosts, set(bound[is_trusted].tolist())
+
+    def _refuse_joined(
+        self, matches: _Matches, passages: Passages, mode: str
+    ) -> dict[int, tuple[str, bool]]:
+        """In modern text, two words that happen to spell an entry, as 的 and 是 do, stay two."""
+        joined = np.setdiff1d(matches.straddles.nonzero()[0], matches.bound)
+        some = _Matches(*(column[joined] for column in matches))
+        is_modern, hosts = ~self._are_classical(some, passages, mode), {}
+        for n, start, end in zip(
+            *(own[is_modern].tolist() for own in (joined, *some[:2])), strict=True
+        ):
+            spelling = unify(passages.text.text[start:end])
+            if not any(form.is_labelled for form in self.lexicon.by_folded[spelling]):
+                hosts[n] = spelling, False
+        return hosts
 
     def _are_classical(
         self, matches: _Matches, passages: Passages, mode: str = "auto"

@@ -10,6 +10,8 @@ from .fold import BY_PHRASE, Folding, builtin_folding, fold_word, is_common_trad
 
 TRADITIONAL, EITHER, SIMPLIFIED = 1, 0, -1
 
+_MANY_WORDS, _FUNCTION_WORDS = 1000, "的是不在"
+
 
 class Form(NamedTuple):
     """A way in which a word was written in training."""
@@ -41,6 +43,12 @@ class Lexicon:
         for folded, form in zip(spellings, self.forms, strict=True):
             groups[folded].append(form)
         return dict(groups)
+
+    @cached_property
+    def covers_language(self) -> bool:
+        """Whether it is a general dictionary's, rather than some chosen words."""
+        n_listed = sum(not form.is_labelled for form in self.forms)
+        return n_listed >= _MANY_WORDS and all(map(self.has, _FUNCTION_WORDS))
 
     def resolve(self, spelling: str) -> str | None:
         """The word that a given target names. An exact spelling wins, so 后 and 後 can be two."""
