@@ -92,10 +92,15 @@ def test_the_cache_drops_the_oldest_past_its_limit(monkeypatch, tmp_path):
     assert 10 < len(kept) <= 30 and kept == keys[-len(kept) :]
 
 
-def test_a_sentence_is_encoded_once_for_all_its_targets(tiny, passages):
-    nlp = spacy_wsd.train(sample(), preset="transformer", encoder=tiny)
+def test_a_dictionary_model_encodes_a_sentence_once(tiny, passages, monkeypatch, tmp_path):
+    monkeypatch.setattr("spacy_wsd.training.dataset._MANY_EXAMPLES", 10)
+    examples = [
+        {**own, "targets": [t | {"example": True} for t in own["targets"]]} for own in sample()
+    ]
+    spacy_wsd.train(examples, tmp_path / "m", preset="transformer", encoder=tiny)
+    nlp = spacy.load(tmp_path / "m")
     passages.clear()
-    text = "他打完电话就带着队伍去买苹果，路上还看了中医，花了不少钱。"
+    text = "他打完电话就带着队伍去买苹果，路上还看了中医，花了不少钱，最后大家都觉得这一天过得很有意思。"
     assert len(nlp(text)._.senses) >= 5 and passages == [text]
 
 

@@ -24,6 +24,10 @@ class Features:
         """The same array, for contexts that are likely to come again."""
         return self(contexts)
 
+    def for_dense_targets(self) -> Self:
+        """The settings for a model of a whole dictionary."""
+        return self
+
     def to_files(self) -> dict[str, bytes]:
         """Large parts, which are saved in files of their own."""
         return {}

@@ -21,6 +21,7 @@ N_PARTS = 4  # The target's vector comes first, and the passage's last.
 
 _NEIGHBOUR_WEIGHT, _PASSAGE_WEIGHT = 0.25, 0.5
 _GLOSS_CHARACTERS = 40
+_LARGE_WINDOW = 24
 
 
 class Use(NamedTuple):
@@ -59,9 +60,14 @@ class EncoderFeatures(Features):
         features = cls(name, layers, precision, script)
         if features.is_small and layers is not None:
             raise WsdError("`layers` is for Hugging Face encoders, as in --preset transformer.")
-        if not features.is_small:
-            features = replace(features, window=16, cell=32, whole_sentence=64)
-        return features if window is None else replace(features, window=window)
+        if features.is_small:
+            return features if window is None else replace(features, window=window)
+        window = _LARGE_WINDOW if window is None else window
+        return replace(features, window=window, cell=max(window // 2, 1))
+
+    def for_dense_targets(self) -> Self:
+        """Where every word is a target, longer passages are the cheaper."""
+        return self if self.is_small else replace(self, window=16, cell=32, whole_sentence=64)
 
     @property
     def is_small(self) -> bool:

@@ -82,9 +82,13 @@ class HubEncoder:
         """From the hub or a folder: safetensors only, and never the repository's own code."""
         require_torch(f"The encoder {name!r}")
         try:
-            encoder = cls(fetch_parts(name, layers, _storage(precision), script), precision)
+            files = cls(
+                fetch_parts(name, layers, _storage(precision), script), precision
+            ).to_files()
             # Whatever cannot be saved, loaded or run is refused before any work is done.
-            encoder = cls(encoder.to_files(), precision)
+            encoder = cls(files, precision)
+            encoder.cache_name()  # While the files are at hand.
+            del files
             vectors = next(encoder.encode([COMMON])).vectors
             if not np.isfinite(vectors).all():
                 raise ValueError("its vectors are not numbers")

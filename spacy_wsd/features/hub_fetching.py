@@ -34,7 +34,12 @@ def fetch_parts(name: str, layers: int | None, storage: Any, script: str) -> Par
     if not any(_has_file(name, f"model.safetensors{end}") for end in ("", ".index.json")):
         raise ValueError("it has no safetensors weights")
     network, report = transformers.AutoModel.from_pretrained(
-        name, config=config, trust_remote_code=False, use_safetensors=True, output_loading_info=True
+        name,
+        config=config,
+        trust_remote_code=False,
+        use_safetensors=True,
+        output_loading_info=True,
+        dtype=storage,
     )
     if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
         raise ValueError(f"its weights lack {missing[0]}, which would be random")
@@ -45,7 +50,7 @@ def fetch_parts(name: str, layers: int | None, storage: Any, script: str) -> Par
         _is_traditional(name, tokenizer) if script == "auto" else script == "traditional"
     )
     setattr(network.config, SCRIPT_KEY, is_traditional)
-    return Parts(network.to(storage), tokenizer)
+    return Parts(network, tokenizer)
 
 
 def _has_file(name: str, file: str) -> bool:

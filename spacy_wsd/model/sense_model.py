@@ -152,7 +152,9 @@ class SenseModel:
         voters = [Voter.from_dict(saved, classifier) for saved, classifier in pairs]
         gloss = None
         if recipe.gloss and data["gloss"]:
-            gloss = Voter.from_dict(data["gloss"], recipe.gloss.with_features(last.features))
+            features = voters[-1].classifier.features
+            gloss = Voter.from_dict(data["gloss"], recipe.gloss)
+            gloss.classifier = gloss.classifier.with_features(features)
         lexicon = Lexicon.from_dict(data["lexicon"], folding_of(data["folding"]))
         return cls(
             data["architecture"],

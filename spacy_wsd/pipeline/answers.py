@@ -9,6 +9,7 @@ from ..data.answer import Answer
 from ..data.inventory import NOT_THIS_WORD, Entry
 from ..model.batch import by_text, to_places
 from ..model.member import Answers, merged, missing_member
+from ..util.memory import no_collection
 from .doc_table import DocTable
 from .span_group import SenseSpans
 from .spans import place_id
@@ -27,6 +28,7 @@ class Written(NamedTuple):
 NOTHING = Written([], {}, False)
 
 
+@no_collection()
 def write_answers(table: DocTable, key: str, writer: str, results: Answers) -> None:
     """They join the answers of another model's component. A second run starts afresh."""
     writers = [writer]
@@ -53,7 +55,7 @@ def write_answers(table: DocTable, key: str, writer: str, results: Answers) -> N
             LEXICON_ATTRIBUTE: lexicon,
             _WRITERS_ATTRIBUTE: writers,
         }
-        doc.spans[key] = SenseSpans(doc, name=key, attrs=attrs, spans=spans)
+        doc.spans.data[key] = SenseSpans(doc, name=key, attrs=attrs, spans=spans)
 
 
 def read_written(doc: Doc, key: str) -> Written | None:

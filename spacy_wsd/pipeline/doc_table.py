@@ -11,7 +11,7 @@ from spacy.tokens import Doc
 
 from ..text.tokens import Tags, tag_set
 
-_ATTRIBUTES = [ORTH, SPACY, IDX, LENGTH, TAG]
+_ATTRIBUTES = [ORTH, SPACY, IDX, LENGTH, ENT_IOB, TAG, ENT_TYPE]
 _MOST_STRINGS = 2**17
 
 _strings: dict[int, str] = {0: ""}  # A hash means the same in every vocabulary.
@@ -24,8 +24,8 @@ class DocTable:
         self.docs = docs
         arrays = [doc.to_array(_ATTRIBUTES) for doc in docs]
         table = arrays[0] if len(docs) == 1 else np.concatenate(arrays)
-        self._orths, self._tags = table[:, 0], table[:, 4]
-        self._spaces, self.starts, self.lengths = table.view(np.int64)[:, 1:4].T
+        self._orths, self._tags, self._entities = table[:, 0], table[:, 5], table[:, 6]
+        self._spaces, self.starts, self.lengths, self.entity_marks = table.view(np.int64).T[1:5]
         self.sizes = np.fromiter(map(len, arrays), np.intp, len(docs))
         self.first_tokens = np.zeros(len(docs) + 1, np.intp)
         self.sizes.cumsum(out=self.first_tokens[1:])
@@ -44,11 +44,7 @@ class DocTable:
 
     @cached_property
     def entities(self) -> Tags:
-        return self._named(np.concatenate([doc.to_array(ENT_TYPE) for doc in self.docs]))
-
-    @cached_property
-    def entity_marks(self) -> np.ndarray:
-        return np.concatenate([doc.to_array(ENT_IOB) for doc in self.docs])
+        return self._named(self._entities)
 
     def count_per_doc(self, per_token: np.ndarray) -> np.ndarray:
         sums = np.zeros(len(per_token) + 1, np.intp)

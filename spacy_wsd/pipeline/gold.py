@@ -67,7 +67,7 @@ def give_targets(doc: Doc, targets: Iterable[Target]) -> None:
 
 
 def given_targets(doc: Doc) -> list[Target] | None:
-    group = doc.spans.get(TARGETS_KEY)
+    group = doc.spans.data.get(TARGETS_KEY)
     return None if group is None else list(map(read_target, aligned_spans(group)))
 
 

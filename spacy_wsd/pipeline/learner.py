@@ -58,10 +58,16 @@ class Learner:
         self.recipe = without_templates(
             self.configured, {"entities"} if source == "text" else lacking
         )
+        if is_dense := self.recipe.gloss is not None and is_dictionary(texts):
+            texts = thinned(texts, inventory)
+            dense = [
+                own.with_features(own.features.for_dense_targets())
+                for own in self.recipe.classifiers
+            ]
+            self.recipe = self.recipe._replace(classifiers=dense)
         self.dataset = Dataset([own.features for own in self.recipe.classifiers], inventory)
+        self.dataset.is_dictionary = is_dense
         self.loaded, self._seen, self._is_stale = None, set(), True
-        if self.recipe.gloss and is_dictionary(texts):
-            texts, self.dataset.is_dictionary = thinned(texts, inventory), True
         self.origins = [(n, target) for n, text in enumerate(texts) for target in text.labels]
         for contexts, words, labels in self._batches(texts, docs):
             self.dataset.add(contexts, words, labels)

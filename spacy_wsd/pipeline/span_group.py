@@ -45,12 +45,12 @@ def aligned_spans(group: SpanGroup) -> Iterator[Span]:
 
 
 def _if_aligned(group: SpanGroup, number: int) -> Span | None:
-    with suppress(IndexError):
+    try:
         span = SpanGroup.__getitem__(group, number)
-        first, last = span.doc[span.start], span.doc[span.end - 1]
-        if first.idx == span.start_char and last.idx + len(last) == span.end_char:
-            return span
-    return None
+        fresh = Span(span.doc, span.start, span.end)
+    except IndexError:
+        return None
+    return span if fresh.start_char == span.start_char and fresh.end_char == span.end_char else None
 
 
 def _realign(group: SpanGroup) -> None:

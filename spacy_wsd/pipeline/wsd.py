@@ -19,6 +19,7 @@ from ..model.saving import Saved, checksum
 from ..model.sense_model import SenseModel
 from ..training.fitting import Fit
 from ..util.errors import WsdError
+from ..util.memory import no_collection
 from .annotators import DocAnnotator
 from .answers import read_answers, write_answers
 from .doc_table import DocTable
@@ -92,6 +93,7 @@ class WordSenseDisambiguator(Saveable, TrainablePipe):  # type: ignore[misc]
         gate = self.targets_from, self.unsure_below
         return Member(self.name, model, self.spans_key, self.threshold, *gate)
 
+    @no_collection()
     def predict(self, docs: Iterable[Doc]) -> Predictions | None:
         member, docs = self.step(), list(docs)
         if not docs:

@@ -11,6 +11,7 @@ from ..model.batch import Batch, by_text
 from ..model.loading import load_disambiguator
 from ..model.member import Answers
 from ..text.finder import Match, check_find_mode
+from ..util.memory import no_collection
 from .models import Model, is_saved, load_model, model_folder
 
 
@@ -43,6 +44,7 @@ class Tagger:
         """For reading texts to tag."""
         return Job(options, streaming=True, is_word=self.lexicon.has)
 
+    @no_collection()
     def tag(self, records: Sequence[Record]) -> Tagged:
         """Puts the answers into the records."""
         results = self.run(records)[self.disambiguator.steps[-1].key]
