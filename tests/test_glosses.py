@@ -127,13 +127,13 @@ def test_uses_of_a_withheld_sense_are_unfamiliar(tmp_path):
     assert statistics.mean(known[True]) > 0.25 > statistics.mean(known[False])
 
     (tmp_path / "t.txt").write_text(
-        "我给妈妈打电话。\n他们在操场上打篮球。\n给老师打个电话吧。\n", "utf-8"
+        "我给妈妈打电话。\n打了一场胜仗。\n给老师打个电话吧。\n", "utf-8"
     )
     assert spacy_wsd.tag_files(
         tmp_path / "m", tmp_path / "t.txt", tmp_path / "o.csv"
     ).unfamiliar == {"打": 1}
     assert "familiarity" in (tmp_path / "o.csv").read_text("utf-8")
-    assert "is unfamiliar" in cli("explain", tmp_path / "m", "他们在操场上打篮球。").stdout
+    assert "is unfamiliar" in cli("explain", tmp_path / "m", "打了一场胜仗。").stdout
     picks = {
         r["line"]: r["targets"][0]["picked"]
         for r in spacy_wsd.suggest(tmp_path / "m", tmp_path / "t.txt")

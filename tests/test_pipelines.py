@@ -2,6 +2,7 @@
 
 import json
 import sys
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -17,6 +18,7 @@ from spacy.tokens import Doc, DocBin
 
 import spacy_wsd
 from spacy_wsd import make_span
+from spacy_wsd.util.memory import no_collection
 from spacy_wsd.workflow.presets import presets
 
 TEXT = "北京大学的老师带学生去看中医。"
@@ -80,6 +82,15 @@ def test_a_replaced_span_is_followed(nlp, copies):
     assert doc[7]._.sense
     doc.spans["wsd"][0] = make_span(doc, 0, 2, "city")
     assert (doc[0]._.sense, doc[7]._.sense, doc._.senses[0].score) == ("city", None, None)
+
+
+def test_a_pipeline_is_freed_when_it_is_dropped(standard_dir):
+    with no_collection():
+        nlp = spacy.load(standard_dir)
+        nlp(TEXT)
+        model = weakref.ref(nlp.get_pipe("wsd").step().model)
+        del nlp
+        assert model() is None
 
 
 def test_the_hosts_jieba_words_change_nothing(model_dir):

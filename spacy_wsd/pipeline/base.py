@@ -1,6 +1,7 @@
 """The base pipeline: loading it, and running it on folded text."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from itertools import groupby
 from pathlib import Path
 from threading import RLock
@@ -43,6 +44,13 @@ def load_base(base: str | Path | None) -> Language:
     for name in [*nlp.disabled, *(name for name in nlp.pipe_names if _is_wsd(nlp, name))]:
         nlp.remove_pipe(name)
     return nlp
+
+
+def as_it_is_now(nlp: Language) -> Language:
+    """Without later components. One that held its own pipeline would keep it from being freed."""
+    earlier = copy(nlp)
+    earlier._components = list(nlp._components)
+    return earlier
 
 
 def _is_wsd(nlp: Language, name: str) -> bool:
@@ -120,14 +128,14 @@ def annotate(
 
 def _carry_over(parts: list[Doc], text: str, origins: np.ndarray) -> Doc:
     """White space that folding dropped joins the token before it, or the first."""
-    copy = parts[0] if len(parts) == 1 else Doc.from_docs(parts, ensure_whitespace=False)
-    if copy.text == text:
-        return copy
+    folded = parts[0] if len(parts) == 1 else Doc.from_docs(parts, ensure_whitespace=False)
+    if folded.text == text:
+        return folded
     attributes = [TAG, ENT_IOB, ENT_TYPE]
-    bounds = [0, *origins[copy.to_array(IDX)[1:].astype(np.intp)].tolist(), len(text)]
+    bounds = [0, *origins[folded.to_array(IDX)[1:].astype(np.intp)].tolist(), len(text)]
     words = [text[start:end] for start, end in zip(bounds, bounds[1:], strict=False)]
-    doc = Doc(copy.vocab, words, [False] * len(words))
-    return doc.from_array(attributes, copy.to_array(attributes))  # type: ignore[arg-type]
+    doc = Doc(folded.vocab, words, [False] * len(words))
+    return doc.from_array(attributes, folded.to_array(attributes))  # type: ignore[arg-type]
 
 
 def plain_doc(vocab: Vocab, text: str) -> Doc:

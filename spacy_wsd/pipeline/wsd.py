@@ -22,6 +22,7 @@ from ..util.errors import WsdError
 from ..util.memory import no_collection
 from .annotators import DocAnnotator
 from .answers import read_answers, write_answers
+from .base import as_it_is_now
 from .doc_table import DocTable
 from .extensions import register_extensions
 from .gold import (
@@ -76,7 +77,7 @@ class WordSenseDisambiguator(Saveable, TrainablePipe):  # type: ignore[misc]
         self.unsure_below = unsure_below
         self.scorer = scorer
         # Even after `source=`, this is the pipeline that annotated the training text.
-        self.base = nlp
+        self.base = as_it_is_now(nlp)
         self.learner = Learner(model.name, model.attrs["recipe"], tokens)
         register_extensions()
 

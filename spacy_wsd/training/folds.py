@@ -13,7 +13,7 @@ from .log_linear import Block, fit_weights
 
 N_FOLDS = 5
 
-_PULL, _LOSS_OF_ONE = 2.0, 0.8
+_PULL, _LOSS_OF_ONE, _UNSEEN_ERRORS = 2.0, 0.8, 0.35
 _SMALLEST_FACTOR = 0.01  # Never 0, which would turn every answer into a tie.
 
 Tuner = Callable[[Sequence[Task]], Classifier]
@@ -87,4 +87,7 @@ def fit_factors(
 
     blocks = map(block, tasks, zip(*scores, strict=True))
     factors, loss = fit_weights(blocks, np.ones(len(usual)), _PULL)
+    if loss:  # A sense with one label cannot be held out, so the errors on it go unseen.
+        sizes = np.concatenate([np.count_nonzero(task.gold, axis=0) for task in tasks])
+        factors = factors * (1 - _UNSEEN_ERRORS * np.mean(sizes[sizes > 0] == 1))
     return (usual * np.maximum(factors, _SMALLEST_FACTOR)).tolist(), loss
