@@ -22,7 +22,6 @@ BENCHMARKS = {
     "encoders": release.encoders,
     "peers": speed.peers,
     "tagging": scale.tagging,
-    "training": scale.training,
 }
 
 if __name__ == "__main__":

@@ -48,5 +48,5 @@ def test_an_all_words_treebank(data, tmp_path):
     )
     before, after = path.read_text("utf-8"), (tmp_path / "out.conllu").read_text("utf-8")
     assert tally.senses.total() >= before.count("Gloss=") and after != before
-    gloss = re.compile(r"(?<=\t)Gloss=[^|\n]*\||\|Gloss=[^|\n]*")
-    assert gloss.sub("", after) == gloss.sub("", before)
+    gloss = re.compile(r"(?<=\t)Gloss=[^|\n]*\||\|Gloss(Guess|Score)?=[^|\n]*")
+    assert gloss.sub("", after).splitlines() == gloss.sub("", before).splitlines()

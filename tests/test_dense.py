@@ -10,6 +10,7 @@ from tiny import random_encoder
 
 import spacy_wsd
 from spacy_wsd import WsdError
+from spacy_wsd.pipeline.extensions import read_senses
 
 FEW = sample("苹果", "打")[::7]
 
@@ -59,11 +60,14 @@ def test_a_saved_model_loads_offline(transformer, tmp_path):
 
 
 def test_the_cascade_asks_the_encoder_only_where_standard_is_unsure(teacher):
-    nlp = spacy_wsd.train(sample("打"), preset="cascade")
-    sure, unsure = (own.members for own in spacy_wsd.explain(nlp, "我给妈妈打电话。打"))
-    assert max(sure[0].probs.values()) > 0.9 and not sure[1].probs
-    assert max(unsure[0].probs.values()) < 0.75 and unsure[1].probs
-    assert nlp("我给妈妈打电话。")._.senses[0].probs == pytest.approx(sure[0].probs)
+    nlp, asked = spacy_wsd.train(FEW, preset="cascade"), set()
+    for doc in nlp.pipe(own["text"] for own in sample("苹果", "打", path=SAMPLE_TEST)):
+        groups = (read_senses(doc, key) for key in ("wsd_standard", "wsd_encoder", "wsd"))
+        for small, large, final in zip(*groups, strict=True):
+            asked.add(bool(large.probs))
+            assert bool(large.probs) == (small.score < 0.75)
+            assert large.probs or final.probs == pytest.approx(dict(small.probs))
+    assert asked == {False, True}
 
 
 def test_code_in_a_model_folder_never_runs(torch_installed, tmp_path):
