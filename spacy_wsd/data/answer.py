@@ -1,4 +1,5 @@
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 UNFAMILIAR = 0.05
@@ -14,3 +15,9 @@ class Answer(NamedTuple):
     sense: str | None = None  # None: no answer.
     probs: Sequence[float] | None = None  # In the order of the word's entry. None: not scored.
     familiarity: float | None = None
+
+
+def answers_of(*columns: Iterable[object]) -> list[Answer]:
+    """From a column for each of the first fields. Three times as quick as calling Answer."""
+    nothing = [repeat(None)] * (len(Answer._fields) - len(columns))
+    return list(map(tuple.__new__, repeat(Answer), zip(*columns, *nothing, strict=False)))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..text.fold import FoldedText
-from ..text.tokens import segment
+from ..text.segmenting import segment
 from ..util.errors import WsdError
 from .records import Job, Record, is_guess, senses_of, token_ranges
 from .sink import writing
@@ -184,7 +184,7 @@ def _make_sentence(record: Record) -> Sentence:
         ranges = token_ranges(record)
     else:
         folded = FoldedText([text])
-        starts = folded.to_original[segment(folded).starts[1:-1]].tolist()
+        starts = folded.to_original[segment(folded, *folded.whole).starts[1:-1]].tolist()
         ranges = [(start, start) for start in starts if start < len(text)]
     tags = dict(zip(ranges, record.get("tags") or (), strict=False))
     words = {target[:2]: target.word for target in map(record.locate, record.targets)}

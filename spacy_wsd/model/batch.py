@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from ..data.target import Target
 from ..text.contexts import Annotation, Contexts
 from ..text.fold import FoldedText, Folding
 from ..util.errors import WsdError
@@ -15,6 +16,19 @@ T = TypeVar("T")
 
 Annotator = Callable[[Requirements, frozenset[str]], Annotation]
 """Gives a base's annotation of the batch, to a model with these requirements and needs."""
+
+
+class Given(NamedTuple):
+    """The targets that come with a batch."""
+
+    rows: list[tuple[int, int, int, str]]  # The text's number, start, end and word.
+    found: list[bool]  # For each text: whether its targets are to be found instead.
+
+    @classmethod
+    def of(cls, targets: Sequence[Iterable[Target] | None]) -> "Given":
+        """From each text's targets, or None to have them found."""
+        rows = [(n, *target) for n, of_text in enumerate(targets) for target in of_text or ()]
+        return cls(rows, [of_text is None for of_text in targets])
 
 
 class Batch:
@@ -43,8 +57,9 @@ class Batch:
                 f"The target at characters {start} to {end} of {self.texts[number][:40]!r} "
                 "is empty or only white space."
             )
-        annotation = self.annotator(requirements, needs) if self.annotator and needs else None
-        return Contexts(text, starts, ends, annotation)
+        if not (self.annotator and needs):
+            return Contexts(text, starts, ends)
+        return Contexts(text, starts, ends, self.annotator(requirements, needs))
 
 
 def to_places(targets: Iterable[Iterable[tuple]]) -> np.ndarray:

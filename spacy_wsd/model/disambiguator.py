@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ..data.target import Target
 from ..text.lexicon import Lexicon
-from .batch import Batch
+from .batch import Batch, Given
 from .combination import Combination
 from .member import Answers, Member, check_threshold, merged, missing_member, questions
 
@@ -46,11 +45,11 @@ class Disambiguator:
     def __call__(
         self,
         batch: Batch,
-        given: Sequence[Sequence[Target] | None],
+        given: Given,
         mode: str = "auto",
         runs_on: bool = False,
     ) -> dict[str, Answers]:
-        """Each step's answers under its key. Targets are found in texts that are given None."""
+        """Each step's answers under its key."""
         results: dict[str, Answers] = {}
 
         def earlier(step: Step, key: str) -> Answers:

@@ -1,21 +1,21 @@
 """One model in its place in a pipeline: which targets it answers, and how sure it must be."""
 
 from collections import ChainMap
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from itertools import repeat
-from typing import NamedTuple
+from itertools import compress
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..data.answer import Answer
+from ..data.answer import Answer, answers_of
 from ..data.inventory import Entry
-from ..data.target import Target
 from ..text.contexts import Contexts
-from ..text.finder import Finder, Match
+from ..text.finder import NO_FINDS, Finder, Match
 from ..util.errors import WsdError
-from .batch import Batch, to_places
-from .sense_model import SenseModel
+from .batch import Batch, Given
+from .sense_model import Prediction, SenseModel
 
 
 class Answers(NamedTuple):
@@ -25,33 +25,37 @@ class Answers(NamedTuple):
     answers: list[Answer]
     entries: Mapping[str, Entry]
     found: list[bool]  # For each text: whether its targets were found, rather than given.
-    passed_over: Sequence[Match] = ()
+    passed_over: Callable[[], list[Match]] = list
 
 
 def questions(
     finder: Finder,
     batch: Batch,
-    given: Sequence[Sequence[Target] | None],
+    given: Given,
     mode: str = "auto",
     runs_on: bool = False,
 ) -> Answers:
     """The given targets, and those that are found in the texts that have none."""
-    lexicon, found = finder.lexicon, [targets is None for targets in given]
-    asked = [
-        sorted({Answer(a, b, lexicon.resolve(word) or word) for a, b, word in targets})
-        if targets
-        else []
-        for targets in given
-    ]
-    passed_over = []
-    if any(found):
-        finds = finder.find(batch.folded(lexicon.folding), mode, runs_on)
-        for number, start, end, word, _, _ in finds.targets:
-            if found[number]:
-                asked[number].append(Answer(start, end, word))
-        passed_over = [match for match in finds.passed_over if found[match.text]]
-    flat = [question for of_text in asked for question in of_text]
-    return Answers(to_places(asked), flat, lexicon.entries, found, passed_over)
+    lexicon, found = finder.lexicon, given.found
+    finds = finder.find(batch.folded(lexicon.folding), mode, runs_on) if any(found) else NO_FINDS
+    places, words = finds.places, finds.words
+    if not all(found):
+        rows = given.rows
+        if spellings := [own for own in {row[3] for row in rows} if own not in lexicon.entries]:
+            resolved = {spelling: lexicon.resolve(spelling) for spelling in spellings}
+            rows = [(*row[:3], resolved.get(row[3]) or row[3]) for row in rows]
+        rows = sorted(dict.fromkeys(rows))
+        if words:
+            rows += [row for row in zip(*places.T.tolist(), words, strict=True) if found[row[0]]]
+            rows.sort(key=itemgetter(0))
+        *columns, words = map(list, zip(*rows, strict=True)) if rows else ([], [], [], [])
+        places = np.array(columns, np.intp).T
+
+    def passed_over() -> list[Match]:
+        return [match for match in finds.passed_over() if found[match.text]]
+
+    asked = answers_of(*places[:, 1:].T.tolist(), words)
+    return Answers(places, asked, lexicon.entries, found, passed_over)
 
 
 def merged(earlier: Answers, later: Answers) -> Answers:
@@ -75,7 +79,7 @@ def merged(earlier: Answers, later: Answers) -> Answers:
         [answer for _, answer in rows],
         ChainMap(later.entries, earlier.entries),  # type: ignore[arg-type]
         later.found,
-        [*earlier.passed_over, *later.passed_over],
+        lambda: earlier.passed_over() + later.passed_over(),
     )
 
 
@@ -94,32 +98,39 @@ class Member:
 
     def answer(self, batch: Batch, earlier: Answers) -> Answers:
         """`earlier` is `questions`, or the answers of the member that `targets_from` names."""
-        lexicon, answers = self.model.lexicon, list(earlier.answers)
+        lexicon, words = self.model.lexicon, [answer.word for answer in earlier.answers]
         if self.targets_from:
-            answers = [Answer(a, b, lexicon.resolve(word) or word) for a, b, word, *_ in answers]
-        asked = [n for n, answer in enumerate(answers) if answer.word in lexicon.entries]
+            words = [lexicon.resolve(word) or word for word in words]
+        asked = [n for n, word in enumerate(words) if word in lexicon.entries]
         if self.unsure_below:
             asked = [n for n in asked if max(earlier.answers[n].probs or [0]) < self.unsure_below]
+        columns: list[list[Any]] = [[None] * len(words) for _ in Answer._fields[3:]]
         if asked:
-            places = earlier.places if len(asked) == len(answers) else earlier.places[asked]
-            contexts = self.contexts(batch, places)
+            is_all = len(asked) == len(words)
+            contexts = self.contexts(batch, earlier.places if is_all else earlier.places[asked])
             if self.model.needs:
                 _ = contexts.tokens  # Checks the annotation, even if no word needs it this time.
-            self._fill_in(answers, asked, contexts)
+            for said in self.model.predict(
+                contexts, words if is_all else [words[n] for n in asked]
+            ):
+                self._fill_in(columns, said.rows if is_all else [asked[n] for n in said.rows], said)
+        answers = answers_of(*earlier.places[:, 1:].T.tolist(), words, *columns)
         return earlier._replace(answers=answers, entries=lexicon.entries)
 
-    def _fill_in(self, answers: list[Answer], asked: list[int], contexts: Contexts) -> None:
-        entries, threshold = self.model.lexicon.entries, self.threshold or 0.0
-        for word, rows, probs, declined, familiarity in self.model.predict(
-            contexts, [answers[n].word for n in asked]
-        ):
-            senses = entries[word].senses
-            refusals = repeat(False) if declined is None else declined.tolist()
-            known = repeat(None) if familiarity is None else familiarity.round(4).tolist()
-            for row, shares, refuses, usual in zip(rows, probs.tolist(), refusals, known):  # noqa: B905
-                score, question = max(shares), answers[asked[row]]
-                sense = None if refuses or score < threshold else senses[shares.index(score)]
-                answers[asked[row]] = Answer(question[0], question[1], word, sense, shares, usual)
+    def _fill_in(self, columns: list[list[Any]], numbers: list[int], said: Prediction) -> None:
+        senses, (chosen, shares, usual) = self.model.lexicon.entries[said.word].senses, columns
+        winners = said.probs.argmax(axis=1).tolist()
+        for number, winner, probs in zip(numbers, winners, said.probs.tolist(), strict=True):
+            chosen[number], shares[number] = senses[winner], probs
+        if self.threshold:
+            for number in compress(numbers, said.probs.max(axis=1) < self.threshold):
+                chosen[number] = None
+        if said.declined is not None:
+            for number in compress(numbers, said.declined):
+                chosen[number] = None
+        if said.familiarity is not None:
+            for number, value in zip(numbers, said.familiarity.round(4).tolist(), strict=True):
+                usual[number] = value
 
 
 def check_threshold(threshold: float | None) -> None:

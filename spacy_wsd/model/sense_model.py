@@ -1,5 +1,6 @@
 """All that one `wsd` component has learnt."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
@@ -88,19 +89,22 @@ class SenseModel:
     def predict(self, contexts: Contexts, words: Sequence[str]) -> Iterator[Prediction]:
         """A word with one sense needs no features, unless it has uses to be compared with."""
         entries = self.lexicon.entries
-        is_open = [len(entries[word].senses) > 1 or word in self.familiar for word in words]
-        open_rows = [row for row, needs_features in enumerate(is_open) if needs_features]
-        if len(open_rows) < len(words):
-            settled = [row for row, needs_features in enumerate(is_open) if not needs_features]
-            for word, places in _by_word(words, settled).items():
-                yield Prediction(word, [settled[n] for n in places], np.ones((len(places), 1)))
+        settled = {w for w in set(words) if len(entries[w].senses) == 1 and w not in self.familiar}
+        open_rows: Sequence[int] = range(len(words))
+        if settled:
+            for word, rows in _by_word(words).items():
+                if word in settled:
+                    yield Prediction(word, rows, np.ones((len(rows), 1)))
+            open_rows = [row for row, word in enumerate(words) if word not in settled]
         for at in range(0, len(open_rows), _TARGETS_PER_STEP):
-            rows = open_rows[at : at + _TARGETS_PER_STEP]
-            some = contexts if len(rows) == len(words) else contexts.subset(np.array(rows))
+            step = open_rows[at : at + _TARGETS_PER_STEP]
+            is_all = len(step) == len(words)
+            some = contexts if is_all else contexts.subset(np.array(step))
             features = [voter.classifier.features(some) for voter in self.voters]
-            for word, places in _by_word(words, rows).items():
+            for word, places in _by_word(words if is_all else [words[n] for n in step]).items():
                 of_word = [matrix.take(places, axis=0) for matrix in features]
-                yield self._predict_word(word, [rows[n] for n in places], of_word)
+                rows = places if is_all else [step[n] for n in places]
+                yield self._predict_word(word, rows, of_word)
 
     def _predict_word(self, word: str, rows: list[int], features: list[np.ndarray]) -> Prediction:
         first, declined = self.voters[0], None
@@ -169,9 +173,8 @@ class SenseModel:
         )
 
 
-def _by_word(words: Sequence[str], rows: Sequence[int]) -> dict[str, list[int]]:
-    """Places among `rows`."""
-    places: dict[str, list[int]] = {}
-    for place, row in enumerate(rows):
-        places.setdefault(words[row], []).append(place)
+def _by_word(words: Sequence[str]) -> dict[str, list[int]]:
+    places = defaultdict(list)
+    for place, word in enumerate(words):
+        places[word].append(place)
     return places

@@ -38,8 +38,8 @@ class Voter:
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
-    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    odds /= odds.sum(axis=-1, keepdims=True)
+    odds = np.exp(scores - np.maximum.reduce(scores, -1, keepdims=True))
+    odds /= np.add.reduce(odds, -1, keepdims=True)
     return odds
 
 

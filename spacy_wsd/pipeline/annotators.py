@@ -13,8 +13,10 @@ from thinc.api import to_numpy
 from ..model.sense_model import Requirements
 from ..text.contexts import Annotation
 from ..text.fold import FoldedText
+from ..text.hashing import slices
+from ..text.segmenting import segment
 from ..text.style import script_signs
-from ..text.tokens import Tokens, segment
+from ..text.tokens import Tokens
 from .base import annotate, needed_components, pieces, run_base, running
 from .doc_table import DocTable
 from .requirements import check_annotation, check_vectors, tagger_labels
@@ -41,9 +43,8 @@ class DocAnnotator:
         used = text.trace(starts, ends)[0]
         check_annotation(requirements, needs, self.table, used)
         table = self._in_simplified(text, used, needs) if requirements.tags_complete else self.table
-        firsts = table.starts + text.text_starts[:-1].repeat(table.sizes)
-        ranges = text.to_folded.take(firsts), text.to_folded.take(firsts + table.lengths)
-        return Tokens(text, *ranges, lambda: table.tags, lambda: table.entities)
+        firsts, lasts = map(text.to_folded.take, table.token_ranges(text.text_starts[:-1]))
+        return Tokens(text, firsts, lasts, lambda: table.tags, lambda: table.entities)
 
     def _in_simplified(self, text: FoldedText, used: np.ndarray, needs: frozenset[str]) -> DocTable:
         signs = script_signs(text.folding).take(text.original_codes)
@@ -59,7 +60,7 @@ class DocAnnotator:
             numbers, annotate(self.base, texts, components, text.folding), strict=True
         ):
             docs[n] = doc
-        return DocTable(docs)
+        return DocTable(docs, needs)
 
 
 class BaseAnnotator:
@@ -82,20 +83,19 @@ class BaseAnnotator:
         ends: np.ndarray,
     ) -> Tokens:
         _, firsts, lasts = pieces(text).T
-        opened, closed = map(np.sort, text.sentences(starts, ends))
+        opened, closed = np.sort(starts), np.sort(ends)
         is_wanted = np.greater(opened.searchsorted(lasts), closed.searchsorted(firsts, "right"))
         if self._read and self._read[0] is text and self._read[1][is_wanted].all():
             return self._read[2]
         firsts, lasts = firsts[is_wanted], lasts[is_wanted]
-        texts = [text.text[a:b] for a, b in zip(firsts.tolist(), lasts.tolist(), strict=True)]
+        texts = slices(text.text, firsts, lasts)
         # Without the zone, the vocabulary would keep every word of the corpus. Zones do not nest.
         vocab: Any = self.nlp.vocab
         with running, nullcontext() if vocab.in_memory_zone else self.nlp.memory_zone():
-            table = DocTable(list(run_base(self.nlp, texts, self.components)))
+            table = DocTable(list(run_base(self.nlp, texts, self.components)), needs)
             check_annotation(requirements, needs, table, np.arange(len(texts)))
             tags, entities = table.tags, table.entities
-        offsets = table.starts + firsts.repeat(table.sizes)
-        tokens = Tokens(text, offsets, offsets + table.lengths, lambda: tags, lambda: entities)
+        tokens = Tokens(text, *table.token_ranges(firsts), lambda: tags, lambda: entities)
         self._read = text, is_wanted, tokens
         return tokens
 

@@ -7,7 +7,7 @@ from spacy.tokens import Doc, Span
 
 from ..data.answer import Answer
 from ..data.inventory import NOT_THIS_WORD, Entry
-from ..model.batch import by_text, to_places
+from ..model.batch import to_places
 from ..model.member import Answers, merged, missing_member
 from ..util.memory import no_collection
 from .doc_table import DocTable
@@ -37,25 +37,34 @@ def write_answers(table: DocTable, key: str, writer: str, results: Answers) -> N
         if others and writer not in others:
             written = [read_written(doc, key) or NOTHING for doc in table.docs]
             results, writers = merged(_joined(written), results), [*sorted(others), writer]
-    entries, n_docs = results.entries, len(table.docs)
-    covers = iter(table.covers(results.places) if results.answers else ())
-    of_docs = by_text(results.answers, results.places, n_docs)
-    for doc, answers, found in zip(table.docs, of_docs, results.found, strict=True):
-        spans, lexicon = [], {}
-        for (start, end, word, sense, _, _), (first, last, offset) in zip(answers, covers):  # noqa: B905
-            if word in entries:
-                lexicon[word] = entries[word]
-            # A false find gets no span, but an ensemble can still read this member's vote.
-            if sense != NOT_THIS_WORD or not found:
-                span_id = place_id(offset, end - start)
-                spans.append(Span(doc, first, last, sense or "", kb_id=word, span_id=span_id))
-        attrs = {
-            "targets": answers,
+    entries, docs = results.entries, table.docs
+    groups = [SenseSpans(doc, name=key) for doc in docs]
+    for doc, group, found in zip(docs, groups, results.found, strict=True):
+        group.attrs = {
+            "targets": [],
             "found": found,
-            LEXICON_ATTRIBUTE: lexicon,
+            LEXICON_ATTRIBUTE: {},
             _WRITERS_ATTRIBUTE: writers,
         }
-        doc.spans.data[key] = SenseSpans(doc, name=key, attrs=attrs, spans=spans)
+        doc.spans.data[key] = group
+    if not results.answers:
+        return
+    hashes: dict[tuple, list[int]] = {}  # A Span is slow to make from strings.
+    columns = results.places[:, 0].tolist(), results.answers, *table.covers(results.places)
+    for number, answer, first, last, offset in zip(*columns, strict=True):
+        start, end, word, sense, _, _ = answer
+        attrs = groups[number].attrs
+        attrs["targets"].append(answer)
+        if entry := entries.get(word):
+            attrs[LEXICON_ATTRIBUTE][word] = entry
+        # A false find gets no span, but an ensemble can still read this member's vote.
+        if sense != NOT_THIS_WORD or not attrs["found"]:
+            doc = docs[number]
+            if (names := (doc.vocab, sense, word, offset, end - start)) not in hashes:
+                strings = sense or "", word, place_id(offset, end - start)
+                hashes[names] = list(map(doc.vocab.strings.add, strings))
+            label, kb_id, span_id = hashes[names]
+            groups[number].append(Span(doc, first, last, label, None, None, kb_id, span_id))
 
 
 def read_written(doc: Doc, key: str) -> Written | None:

@@ -1,85 +1,86 @@
 """Reads a batch of Docs into arrays, all at once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from spacy.attrs import ENT_IOB, ENT_TYPE, IDX, LENGTH, ORTH, SPACY, TAG
+from spacy.attrs import ENT_IOB, ENT_TYPE, ORTH, SPACY, TAG
 from spacy.tokens import Doc
 
+from ..text.hashing import KeyIndex, running_sums, slices
 from ..text.tokens import Tags, tag_set
+from .token_texts import join_tokens
 
-_ATTRIBUTES = [ORTH, SPACY, IDX, LENGTH, ENT_IOB, TAG, ENT_TYPE]
-_MOST_STRINGS = 2**17
-
-_strings: dict[int, str] = {0: ""}  # A hash means the same in every vocabulary.
+_ATTRIBUTES = {"tags": [TAG], "entities": [ENT_IOB, ENT_TYPE]}
 
 
 class DocTable:
-    """Offsets are into each Doc's own text."""
+    """A row for each token."""
 
-    def __init__(self, docs: Sequence[Doc]) -> None:
+    def __init__(self, docs: Sequence[Doc], needs: Iterable[str] = ()) -> None:
+        """What `needs` names is read along with the text. Anything else takes another pass."""
         self.docs = docs
-        arrays = [doc.to_array(_ATTRIBUTES) for doc in docs]
-        table = arrays[0] if len(docs) == 1 else np.concatenate(arrays)
-        self._orths, self._tags, self._entities = table[:, 0], table[:, 5], table[:, 6]
-        self._spaces, self.starts, self.lengths, self.entity_marks = table.view(np.int64).T[1:5]
-        self.sizes = np.fromiter(map(len, arrays), np.intp, len(docs))
-        self.first_tokens = np.zeros(len(docs) + 1, np.intp)
-        self.sizes.cumsum(out=self.first_tokens[1:])
+        self._columns: dict[int, np.ndarray] = {}
+        more = [attribute for need in needs for attribute in _ATTRIBUTES.get(need, ())]
+        self.sizes = np.fromiter(map(len, self._read([ORTH, SPACY, *more])), np.intp, len(docs))
+        self.first_tokens = running_sums(self.sizes)
+        self._spaces = self._columns[SPACY].view(np.int64)
+        text, self._offsets = join_tokens(self._columns[ORTH], self._spaces, self._strings)
+        self._text_starts = self._offsets.take(self.first_tokens)
+        self.texts = slices(text, self._text_starts[:-1], self._text_starts[1:])
 
-    @cached_property
-    def texts(self) -> list[str]:
-        """Several times quicker than `doc.text`, which builds a Token for each token."""
-        words = self._spelt(self._orths.tolist())
-        for number in self._spaces.nonzero()[0].tolist():
-            words[number] += " "
-        return ["".join(words[a:b]) for a, b in pairwise(self.first_tokens.tolist())]
+    def token_ranges(self, text_starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Starts and ends, in a text where each Doc starts at the given offset."""
+        shifts = (text_starts - self._text_starts[:-1]).repeat(self.sizes)
+        return self._offsets[:-1] + shifts, self._offsets[1:] - self._spaces + shifts
 
     @cached_property
     def tags(self) -> Tags:
-        return self._named(self._tags)
+        return self._named(self._column(TAG))
 
     @cached_property
     def entities(self) -> Tags:
-        return self._named(self._entities)
+        return self._named(self._column(ENT_TYPE))
+
+    @property
+    def entity_marks(self) -> np.ndarray:
+        return self._column(ENT_IOB)
 
     def count_per_doc(self, per_token: np.ndarray) -> np.ndarray:
-        sums = np.zeros(len(per_token) + 1, np.intp)
-        per_token.cumsum(out=sums[1:])
-        sums = sums.take(self.first_tokens)
+        sums = running_sums(per_token).take(self.first_tokens)
         return sums[1:] - sums[:-1]
 
     def covers(self, places: np.ndarray) -> list[list[int]]:
-        """The tokens that hold each target, from first to past the last, and its offset in them."""
-        numbers = places[:, 0]
-        starts = self.starts + (np.arange(len(self.docs)) << 32).repeat(self.sizes)
-        ranges = places[:, 1:] + (numbers << 32)[:, None]
-        ranges[:, 1] -= 1
-        covers = np.empty((len(places), 3), np.intp)
-        covers[:, :2] = starts.searchsorted(ranges, "right")
-        covers[:, 0] -= 1
-        covers[:, 2] = ranges[:, 0] - starts.take(covers[:, 0])
-        covers[:, :2] -= self.first_tokens.take(numbers)[:, None]
-        return covers.tolist()
+        """Columns: each target's first token, the one past its last, and its offset in them."""
+        numbers, starts, ends = places.T
+        shifts, first_tokens = self._text_starts.take(numbers), self.first_tokens.take(numbers)
+        starts = starts + shifts
+        firsts = self._offsets.searchsorted(starts, "right") - 1
+        lasts = self._offsets.searchsorted(ends + shifts)
+        columns = firsts - first_tokens, lasts - first_tokens, starts - self._offsets.take(firsts)
+        return [column.tolist() for column in columns]
+
+    def _read(self, attributes: list[int]) -> list[np.ndarray]:
+        arrays = [doc.to_array(attributes) for doc in self.docs]  # type: ignore[arg-type]
+        table = arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+        self._columns.update(zip(attributes, table.reshape(-1, len(attributes)).T, strict=True))
+        return arrays
+
+    def _column(self, attribute: int) -> np.ndarray:
+        if attribute not in self._columns:
+            self._read([attribute])
+        return self._columns[attribute]
 
     def _named(self, hashes: np.ndarray) -> Tags:
         ordered = np.sort(hashes)
         distinct = np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])
-        return Tags(distinct.searchsorted(hashes), tag_set(tuple(self._spelt(distinct.tolist()))))
+        names = tuple(self._strings(distinct.tolist()))
+        return Tags(KeyIndex(distinct).rows(hashes), tag_set(names))
 
-    def _spelt(self, hashes: list[int]) -> list[str]:
-        global _strings
-        known = _strings
+    def _strings(self, hashes: list[int]) -> list[str]:
         try:
-            return list(map(known.__getitem__, hashes))
-        except KeyError:
-            if len(known) > _MOST_STRINGS:
-                _strings = known = {0: ""}
-            missing = {key for key in hashes if key not in known}
-            strings: Any
-            for strings in {id(doc.vocab): doc.vocab.strings for doc in self.docs}.values():
-                known.update((key, strings[key]) for key in missing if key in strings)
-            return list(map(known.__getitem__, hashes))
+            return list(map(self.docs[0].vocab.strings.__getitem__, hashes))
+        except KeyError:  # The Docs have several vocabularies.
+            stores: Any = {id(doc.vocab): doc.vocab.strings for doc in self.docs}.values()
+            return [next(store[key] for store in stores if key in store) for key in hashes]

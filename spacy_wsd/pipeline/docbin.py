@@ -61,7 +61,7 @@ def from_doc(doc: Doc, place: str) -> Record:
         target = targets.setdefault(key, fresh)
         target["sense"].append(sense.sense)
         target |= {"score": sense.score, "probs": dict(sense.probs)} if sense.probs else {}
-    for key in given_targets(doc) or ():
+    for key in (Target(*row[1:]) for row in given_targets([doc], [doc.text]).rows):
         targets.setdefault(key, key._asdict())
     row = {"text": doc.text, "targets": list(targets.values()) or None}
     more = extras if BASE_ATTRIBUTE in gold_attrs(doc) else _annotation(doc)

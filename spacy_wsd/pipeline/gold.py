@@ -8,10 +8,11 @@ from spacy.tokens import Doc, SpanGroup
 
 from ..data.label import Label
 from ..data.target import Target
+from ..model.batch import Given
 from ..util.errors import WsdError
 from .answers import LEXICON_ATTRIBUTE
-from .span_group import aligned_spans
-from .spans import SPANS_KEY, TARGETS_KEY, make_span, read_target
+from .span_group import aligned_spans, readable_span
+from .spans import SPANS_KEY, TARGETS_KEY, make_span, parse_place, read_target
 
 # Keys in the `attrs` of a group that `convert` wrote.
 BASE_ATTRIBUTE = "annotated_by"
@@ -66,9 +67,22 @@ def give_targets(doc: Doc, targets: Iterable[Target]) -> None:
     doc.spans[TARGETS_KEY] = [make_span(doc, start, end, word=word) for start, end, word in targets]
 
 
-def given_targets(doc: Doc) -> list[Target] | None:
-    group = doc.spans.data.get(TARGETS_KEY)
-    return None if group is None else list(map(read_target, aligned_spans(group)))
+def given_targets(docs: Sequence[Doc], texts: Sequence[str]) -> Given:
+    """Only offsets are read, and those are right even after retokenising."""
+    groups: list[Any] = [doc.spans.data.get(TARGETS_KEY) for doc in docs]
+    rows = []
+    known: dict[
+        tuple[int, int], tuple[tuple[int, int] | None, str]
+    ] = {}  # Strings are slow to get.
+    for number, group in enumerate(groups):
+        for n in range(len(group or ())):
+            span = readable_span(group, n)
+            if (key := (span.id, span.kb_id)) not in known:
+                known[key] = parse_place(span.id_), span.kb_id_
+            (place, word), start = known[key], span.start_char
+            start, end = (start + place[0], start + place[1]) if place else (start, span.end_char)
+            rows.append((number, start, end, word or texts[number][start:end]))
+    return Given(rows, [group is None for group in groups])
 
 
 def other_annotation(doc: Doc) -> set[str]:

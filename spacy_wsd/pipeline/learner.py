@@ -119,7 +119,9 @@ class Learner:
         numbers = [number for number, text in enumerate(texts) if text.labels]
         for at in track(range(0, len(numbers), _TEXTS_PER_BATCH), "Reading the corpus"):
             some = numbers[at : at + _TEXTS_PER_BATCH]
-            annotator = DocAnnotator(DocTable([docs[n] for n in some])) if docs and needs else None
+            annotator = None
+            if docs and needs:
+                annotator = DocAnnotator(DocTable([docs[n] for n in some], needs))
             batch, labels = (
                 Batch([texts[n].text for n in some], annotator),
                 [texts[n].labels for n in some],

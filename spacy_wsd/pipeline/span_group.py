@@ -44,6 +44,15 @@ def aligned_spans(group: SpanGroup) -> Iterator[Span]:
         yield span or SpanGroup.__getitem__(group, number)
 
 
+def readable_span(group: SpanGroup, number: int) -> Span:
+    """Its offsets are right, but its token numbers may be stale."""
+    try:
+        return SpanGroup.__getitem__(group, number)
+    except IndexError:
+        _realign(group)
+        return SpanGroup.__getitem__(group, number)
+
+
 def _if_aligned(group: SpanGroup, number: int) -> Span | None:
     try:
         span = SpanGroup.__getitem__(group, number)

@@ -99,12 +99,12 @@ class WordSenseDisambiguator(Saveable, TrainablePipe):  # type: ignore[misc]
         member, docs = self.step(), list(docs)
         if not docs:
             return None
-        table = DocTable(docs)
+        table = DocTable(docs, member.model.needs)
         batch = Batch(table.texts, DocAnnotator(table, self.base))
         if self.targets_from:
             asked = read_answers(docs, self.targets_from, self.name)
         else:
-            asked = questions(member.model.finder, batch, list(map(given_targets, docs)))
+            asked = questions(member.model.finder, batch, given_targets(docs, table.texts))
         return Predictions(table, member.answer(batch, asked))
 
     def set_annotations(self, docs: Iterable[Doc], scores: Predictions | None) -> None:

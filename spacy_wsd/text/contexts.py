@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from .fold import FoldedText
-from .hashing import hash_name, scramble
-from .tokens import Tokens, segment
+from .hashing import hash_name, scramble, slices
+from .segmenting import segment
+from .tokens import Tokens
 
 Tokenize = Callable[[FoldedText, np.ndarray, np.ndarray], Tokens]
-"""Gives a text's tokens, at least in the sentences of some ranges."""
+"""Gives a text's tokens, at least in some ranges."""
 
 
 class Annotation(NamedTuple):
@@ -73,7 +74,7 @@ class Contexts:
 
     @cached_property
     def tokens(self) -> Tokens:
-        return self.annotation.tokenize(self.text, self.starts, self.ends)
+        return self.annotation.tokenize(self.text, self.firsts, self.lasts)
 
     def sentence_digests(self) -> np.ndarray:
         return self.text.hash(self.firsts, self.lasts)
@@ -138,7 +139,7 @@ class Contexts:
             *(Ranges(characters, characters + 1), Ranges(tokens.starts, tokens.ends)),
         ]
         starts, ends = (np.concatenate([own[side].ravel() for own in groups]) for side in (0, 1))
-        strings = (self.text.text[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True))
+        strings = slices(self.text.text, starts, ends)
         names = {*tokens.tags.tag_set.names, *tokens.entities.tag_set.names, "yes", "no"}
         spellings = dict(zip(self.text.hash(starts, ends).tolist(), strings, strict=True))
         return spellings | {int(hash_name(name)): name for name in names}

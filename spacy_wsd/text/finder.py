@@ -1,29 +1,29 @@
 """Finds lexicon words in raw text: 补 in 补钙, but not 本 in 日本."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..util.errors import WsdError
 from .fold import BY_PHRASE, FoldedText, unify
-from .hashing import RangeHasher, code_points, hash_strings, look_up, scramble
+from .hashing import RangeHasher, code_points, hash_strings, look_up, scramble, slices
+from .hosts import RARE_NAME, Hosted, are_loose, with_hosts
 from .lexicon import SIMPLIFIED, TRADITIONAL, Lexicon
 from .style import Passages, builtin_style_weights
-from .tokens import dictionary_count, dictionary_tag, segment
 
 FIND_MODES = ("auto", "words", "all")
 
-_NAME_TAGS = frozenset({"nr", "nrfg", "nrt", "ns", "nt", "nz"})
-# jieba's dictionary lists many loose phrases as words, but with a low count.
-_RARE_COMPOUND, _RARE_VERB = 10, 100
-_RARE_NAME = 400  # It also tags many a phrase as a name, because it starts with a surname.
-_LONGEST_COMPOUND, _ANY_LENGTH = 3, 2
 # A host is trusted if it is labelled at least this often, relative to the bare word.
 _TRUSTED_SHARE = 0.1
+_MOST_SPELLINGS = 2**18
+
+# What a match's host says of it, if anything. Only a label makes it trusted or refused.
+_TRUSTED, _HELD, _REFUSED = 1, 2, 3
 
 
 class Match(NamedTuple):
@@ -38,24 +38,12 @@ class Match(NamedTuple):
 
 
 class Finds(NamedTuple):
-    targets: list[Match]
-    passed_over: list[Match]
+    places: np.ndarray  # A row for each target: its text's number, and its start and end there.
+    words: list[str]
+    passed_over: Callable[[], list[Match]]  # Worked out only for those who ask.
 
 
-class _Matches(NamedTuple):
-    """Every place where a word is spelt, and the jieba word or words that host it."""
-
-    starts: np.ndarray
-    ends: np.ndarray
-    host_starts: np.ndarray
-    host_ends: np.ndarray
-    straddles: np.ndarray  # Whether the host is several words.
-
-    @property
-    def bound(self) -> np.ndarray:
-        """The numbers of those that are not a whole word."""
-        is_part = (self.starts != self.host_starts) | (self.ends != self.host_ends)
-        return is_part.nonzero()[0]
+NO_FINDS = Finds(np.zeros((0, 3), np.intp), [], list)
 
 
 def _no_hosts() -> np.ndarray:
@@ -71,115 +59,121 @@ class Finder:
     refused: np.ndarray = field(default_factory=_no_hosts)
     style_weights: np.ndarray = field(default_factory=builtin_style_weights)
     fixed_style: str | None = None  # "modern" or "classical", in place of each passage's own.
-    rare_name: int = _RARE_NAME
+    rare_name: int = RARE_NAME
 
     def find(self, text: FoldedText, mode: str = "auto", runs_on: bool = False) -> Finds:
         """In the order of the text. `runs_on` says that the texts are lines of one document."""
         starts, ends = self._spelt_in(text)
         if not len(starts):
-            return Finds([], [])
+            return NO_FINDS
         passages = Passages(text, self.style_weights, runs_on)
-        hosts: dict[int, tuple[str, bool]] = {}
-        trusted: set[int] = set()
-        if mode != "all":
-            matches = _with_hosts(text, starts, ends)
-            hosts, trusted = self._refuse_bound(matches, passages, mode)
-            if self.lexicon.covers_language:
-                hosts |= self._refuse_joined(matches, passages, mode)
-        finds, reached = Finds([], []), 0
-        places = (column.tolist() for column in (*text.trace(starts, ends), starts, ends))
-        for n, (number, start, end, first, last) in enumerate(zip(*places, strict=True)):
-            # Sorted by start and then longest first, so an earlier end past this one holds it.
-            if last <= reached and n not in trusted:
-                continue
-            spelling = text.texts[number][start:end]
-            word, is_other = self._read(spelling, passages, first)
-            if is_other or n in hosts:
-                finds.passed_over.append(
-                    Match(number, start, end, word, *hosts.get(n, (spelling, False)))
-                )
-            else:
-                finds.targets.append(Match(number, start, end, word, ""))
-                reached = max(reached, last)
-        return finds
+        if mode == "all":
+            hosted, verdicts = Hosted(starts, ends, starts, ends, starts < 0), 0 * starts
+        else:
+            hosted = with_hosts(text, starts, ends)
+            verdicts = self._judge_hosts(hosted, passages, mode)
+        is_word = verdicts < _HELD
+        words = self._read(passages, starts[is_word], ends[is_word])
+        if None in words:
+            is_word[is_word] = [word is not None for word in words]
+        # Sorted by start and then longest first, so an earlier target that ends no sooner holds it.
+        is_outer = verdicts == _TRUSTED
+        is_outer[1:] |= ends[1:] > np.maximum.accumulate(ends * is_word)[:-1]
+        is_outer[0] = True
 
-    def _read(self, spelling: str, passages: Passages, place: int) -> tuple[str, bool]:
-        """The word that it folds to, and whether the writer meant another character."""
-        readings = self._readings.get(spelling)
-        if readings is None:
-            scripts = TRADITIONAL, SIMPLIFIED
-            readings = [self.lexicon.read(spelling, script) for script in scripts]
-            readings.append(
-                self.lexicon.by_folded[self.lexicon.folding.words([spelling])[0]][0].word
+        def passed_over() -> list[Match]:
+            numbers = (is_outer & ~is_word).nonzero()[0]
+            return self._describe(hosted.take(numbers), verdicts[numbers], passages)
+
+        targets = is_outer & is_word
+        return Finds(
+            np.array(text.trace(starts[targets], ends[targets])).T,
+            list(compress(filter(None, words), is_outer[is_word].tolist())),
+            passed_over,
+        )
+
+    def _describe(self, hosted: Hosted, verdicts: np.ndarray, passages: Passages) -> list[Match]:
+        text, starts, ends = passages.text, hosted.starts, hosted.ends
+        is_held = verdicts >= _HELD
+        hosts = text.as_written(
+            np.where(is_held, hosted.host_starts, starts), np.where(is_held, hosted.host_ends, ends)
+        )
+        words = [
+            word or self.lexicon.by_folded[unify(folded)][0].word
+            for word, folded in zip(
+                self._read(passages, starts, ends), slices(text.text, starts, ends), strict=True
             )
-            if len(self._readings) < 2**18:
-                self._readings[spelling] = readings
-        traditional, simplified, nearest = readings
-        word = traditional
-        if traditional != simplified:
-            word = self.lexicon.read(spelling, int(passages.scripts(np.array([place]))[0]))
-        if spelling in BY_PHRASE and passages.text.text[place] == spelling:
-            word = word if self._has_form(word, spelling) else None  # As in 所著, which is not 着.
-        return word or nearest or "", word is None
+        ]
+        places = (column.tolist() for column in text.trace(starts, ends))
+        return list(map(Match, *places, words, hosts, (verdicts == _REFUSED).tolist()))
+
+    def _read(self, passages: Passages, starts: np.ndarray, ends: np.ndarray) -> list[str | None]:
+        """The word that each match is, or None where the writer meant another character."""
+        spellings = passages.text.as_written(starts, ends)
+        words = list(map(self._plain_spellings.get, spellings))
+        if None in words:
+            unsettled = [n for n, word in enumerate(words) if word is None]
+            places = starts[unsettled]
+            scripts = passages.scripts(places).tolist()
+            for n, place, script in zip(unsettled, places.tolist(), scripts, strict=True):
+                words[n] = self._read_one(spellings[n], script, passages.text.text[place])
+        return words
+
+    def _read_one(self, spelling: str, script: int, folded_initial: str) -> str | None:
+        word = self.lexicon.read(spelling, script)
+        if spelling in BY_PHRASE:  # As in 所著, which is not 着.
+            return word if folded_initial != spelling or self._has_form(word, spelling) else None
+        is_plain = all(
+            self.lexicon.read(spelling, own) == word for own in (TRADITIONAL, SIMPLIFIED)
+        )
+        if word and is_plain and len(self._plain_spellings) < _MOST_SPELLINGS:
+            self._plain_spellings[spelling] = word
+        return word
 
     def _has_form(self, word: str | None, char: str) -> bool:
         forms = self.lexicon.by_folded[BY_PHRASE[char]]
         return not self.lexicon.keeps_apart or any(form[:2] == (char, word) for form in forms)
 
     @cached_property
-    def _readings(self) -> dict[str, list[str | None]]:
+    def _plain_spellings(self) -> dict[str, str]:
+        """Those seen so far that are one word in any passage."""
         return {}
 
-    def _refuse_bound(
-        self, matches: _Matches, passages: Passages, mode: str
-    ) -> tuple[dict[int, tuple[str, bool]], set[int]]:
-        """The host of each match that is not a target, and the matches whose host is trusted."""
-        bound, text = matches.bound, passages.text
-        if not len(bound):
-            return {}, set()
-        some = _Matches(*(column[bound] for column in matches))
-        is_classical = self._are_classical(some, passages, mode)
-        hashes = self._host_hashes(text, some, is_classical)
-        is_trusted, is_refused = (look_up(own, hashes)[1] for own in (self.trusted, self.refused))
-        firsts, lasts = text.to_original[some.host_starts], text.to_original[some.host_ends - 1] + 1
-        columns = bound, *some, is_classical, is_trusted, is_refused, firsts, lasts
-        hosts = {}
-        for n, start, end, a, b, straddles, classical, trusted, refused, first, last in zip(
-            *(column.tolist() for column in columns), strict=True
-        ):
-            # A whole dictionary lists its compounds, which then hold their parts. Others are loose.
-            length = _ANY_LENGTH if self.lexicon.covers_language else end - start
-            if not trusted and (
-                refused
-                or not _is_loose(text.text[a:b], length, straddles, classical, self.rare_name)
-            ):
-                hosts[n] = text.original[first:last], refused
-        return hosts, set(bound[is_trusted].tolist())
+    def _judge_hosts(self, hosted: Hosted, passages: Passages, mode: str) -> np.ndarray:
+        verdicts, is_bound = np.zeros(len(hosted.starts), np.int8), hosted.is_bound
+        if len(bound := is_bound.nonzero()[0]):
+            verdicts[bound] = self._judge_bound(hosted.take(bound), passages, mode)
+        if self.lexicon.covers_language:
+            joined = (hosted.straddles & ~is_bound).nonzero()[0]
+            verdicts[joined] = self._judge_joined(hosted.take(joined), passages, mode)
+        return verdicts
 
-    def _refuse_joined(
-        self, matches: _Matches, passages: Passages, mode: str
-    ) -> dict[int, tuple[str, bool]]:
+    def _judge_bound(self, bound: Hosted, passages: Passages, mode: str) -> np.ndarray:
+        text, is_classical = passages.text, self._are_classical(bound, passages, mode)
+        # A whole dictionary lists its compounds, which then hold their parts. Others are loose.
+        is_short = (bound.ends - bound.starts == 1) & (not self.lexicon.covers_language)
+        is_loose = are_loose(text, bound, is_short, is_classical, self.rare_name)
+        verdicts, hashes = ~is_loose * _HELD, self._host_hashes(text, bound, is_classical)
+        for hosts, verdict in (self.refused, _REFUSED), (self.trusted, _TRUSTED):
+            if len(hosts):
+                verdicts[look_up(hosts, hashes)[1]] = verdict
+        return verdicts
+
+    def _judge_joined(self, joined: Hosted, passages: Passages, mode: str) -> np.ndarray:
         """In modern text, two words that happen to spell an entry, as 的 and 是 do, stay two."""
-        joined = np.setdiff1d(matches.straddles.nonzero()[0], matches.bound)
-        some = _Matches(*(column[joined] for column in matches))
-        is_modern, hosts = ~self._are_classical(some, passages, mode), {}
-        for n, start, end in zip(
-            *(own[is_modern].tolist() for own in (joined, *some[:2])), strict=True
-        ):
-            spelling = unify(passages.text.text[start:end])
-            if not any(form.is_labelled for form in self.lexicon.by_folded[spelling]):
-                hosts[n] = spelling, False
-        return hosts
+        is_listed_only = [
+            not any(form.is_labelled for form in self.lexicon.by_folded[unify(spelling)])
+            for spelling in slices(passages.text.text, joined.starts, joined.ends)
+        ]
+        return ~self._are_classical(joined, passages, mode) * is_listed_only * _HELD
 
-    def _are_classical(
-        self, matches: _Matches, passages: Passages, mode: str = "auto"
-    ) -> np.ndarray:
+    def _are_classical(self, matches: Hosted, passages: Passages, mode: str = "auto") -> np.ndarray:
         if mode == "words" or self.fixed_style:
             return np.full(len(matches.starts), mode != "words" and self.fixed_style == "classical")
         return passages.are_classical(matches.starts, matches.ends)
 
     def _host_hashes(
-        self, text: FoldedText, matches: _Matches, is_classical: np.ndarray
+        self, text: FoldedText, matches: Hosted, is_classical: np.ndarray
     ) -> np.ndarray:
         """Of each host, with the place in it. A label in one style says nothing of the other."""
         places = (matches.starts - matches.host_starts) << 16 | (matches.ends - matches.starts)
@@ -194,7 +188,7 @@ class Finder:
         hasher = text.hash if unified == text.text else RangeHasher(codes)
         hashes, lengths, initials = self._index
         candidates = initials.take(codes & 0xFFFF, axis=0)
-        starts, kinds = candidates.nonzero()
+        starts, kinds = np.divmod(candidates.ravel().nonzero()[0], len(lengths))
         ends = np.minimum(starts + lengths[kinds], len(codes))
         is_word = look_up(hashes, hasher(starts, ends))[1]
         return starts[is_word], ends[is_word]
@@ -210,12 +204,12 @@ class Finder:
 
     def taught(self, text: FoldedText, verdicts: Mapping[tuple[int, int], bool]) -> "Finder":
         """With what labels say of hosts. `verdicts` has whether a range really is its word."""
-        matches = _with_hosts(text, *self._spelt_in(text))
+        matches = with_hosts(text, *self._spelt_in(text))
         places = zip(matches.starts.tolist(), matches.ends.tolist(), strict=True)
         signs = np.array([2 * verdicts.get(place, 0.5) - 1 for place in places])
         is_classical = self._are_classical(matches, Passages(text, self.style_weights))
         hosts = self._host_hashes(text, matches, is_classical)
-        is_bound = np.isin(np.arange(len(signs)), matches.bound)
+        is_bound = matches.is_bound
         trusted = []
         for in_style in is_classical, ~is_classical:
             # Most corpora label only some uses, so a missing label is weak evidence.
@@ -237,23 +231,3 @@ class Finder:
 def check_find_mode(mode: str) -> None:
     if mode not in FIND_MODES:
         raise WsdError(f"--find is {mode!r}. Choose from: {', '.join(FIND_MODES)}.")
-
-
-def _with_hosts(text: FoldedText, starts: np.ndarray, ends: np.ndarray) -> _Matches:
-    words = segment(text, starts, ends)
-    first, last = words.ends.searchsorted(starts, "right"), words.ends.searchsorted(ends)
-    return _Matches(starts, ends, words.starts[first], words.ends[last], first < last)
-
-
-@lru_cache(maxsize=2**16)
-def _is_loose(host: str, length: int, straddles: bool, is_classical: bool, rare_name: int) -> bool:
-    """In Classical text, jieba's compounds are mostly accidents."""
-    tag = "" if straddles else dictionary_tag(host)
-    if tag in _NAME_TAGS or not tag:
-        return is_classical and (not tag or dictionary_count(host) <= rare_name)
-    if is_classical or length > 1 or tag == "m":
-        return not host.isascii()
-    if tag.startswith("v"):
-        return dictionary_count(host) <= _RARE_VERB
-    is_short = len(host) <= _LONGEST_COMPOUND and not host.isascii()
-    return is_short and dictionary_count(host) <= _RARE_COMPOUND

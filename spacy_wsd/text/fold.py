@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .hashing import RangeHasher, code_points, spelt
+from .hashing import RangeHasher, code_points, slices, spelt
 
 TABLES = Path(__file__).parent / "tables"
 BREAK = "\n"
@@ -20,7 +20,7 @@ BY_PHRASE = {"著": "着", "乾": "干"}
 _SPACE, _INVISIBLE = 1, 2  # Control characters fold to _INVISIBLE, so these codes are free.
 _BLANK_LINE = re.compile(r"(?:\r\n?+|\n)[^\S\r\n]*+[\r\n]|\u2029")
 _BREAK = ord(BREAK)
-_SENTENCE = re.compile("[。！？][。！？”’）》]*|\n")
+_SENTENCE = re.compile("[^。！？\n]*+(?:\n|.[。！？”’）》]*+)")
 
 
 class Folding:
@@ -138,6 +138,11 @@ class FoldedText:
     def hash(self) -> RangeHasher:
         return RangeHasher(self.codes)
 
+    @property
+    def whole(self) -> tuple[np.ndarray, np.ndarray]:
+        """The start and end of one range that holds it all."""
+        return np.array([0]), np.array([len(self.codes)])
+
     @cached_property
     def sentence_bounds(self) -> np.ndarray:
         return np.array([0, *map(re.Match.end, _SENTENCE.finditer(self.text))], np.intp)
@@ -145,7 +150,10 @@ class FoldedText:
     @cached_property
     def clause_ends(self) -> np.ndarray:
         """The offset of each mark that ends a clause."""
-        return _ends_clause().take(self.codes, mode="clip").nonzero()[0]
+        return self.places_of("，；：。！？\n")
+
+    def places_of(self, marks: str) -> np.ndarray:
+        return _is_among(marks).take(self.codes, mode="clip").nonzero()[0]
 
     def sentences(self, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The context of each range: it ends at 。！？ or a blank line."""
@@ -170,6 +178,11 @@ class FoldedText:
         shifts = self.text_starts.take(texts)
         return texts, starts - shifts, ends - shifts
 
+    def as_written(self, starts: np.ndarray, ends: np.ndarray) -> list[str]:
+        """The original characters of ranges that are not empty."""
+        firsts, lasts = self.to_original.take(starts), self.to_original.take(ends - 1) + 1
+        return slices(self.original, firsts, lasts)
+
     def origins(self, number: int) -> np.ndarray:
         """For each character of `each()[number]`, its offset in the original text."""
         first, last = self.to_folded[self.text_starts[number : number + 2]]
@@ -183,9 +196,9 @@ class FoldedText:
 
 
 @cache
-def _ends_clause() -> np.ndarray:
+def _is_among(marks: str) -> np.ndarray:
     table = np.zeros(0x10001, bool)
-    table[code_points("，；：。！？\n")] = True
+    table[code_points(marks)] = True
     return table
 
 

@@ -55,7 +55,18 @@ def code_points(text: str) -> np.ndarray:
 
 
 def spelt(codes: np.ndarray) -> str:
-    return codes.tobytes().decode("utf-32-le")
+    return codes.tobytes().decode("utf-32-le", "surrogatepass")
+
+
+def running_sums(values: np.ndarray) -> np.ndarray:
+    """Of the values before each place, from none of them to all."""
+    sums = np.zeros(len(values) + 1, np.int64)
+    values.cumsum(out=sums[1:])
+    return sums
+
+
+def slices(text: str, starts: np.ndarray, ends: np.ndarray) -> list[str]:
+    return [text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
 
 
 def hash_strings(strings: list[str]) -> np.ndarray:
@@ -76,7 +87,7 @@ class KeyIndex:
     where to start, and most searches end there."""
 
     def __init__(self, keys: np.ndarray) -> None:
-        bits = len(keys).bit_length() + 2
+        bits = len(keys).bit_length() + 1
         self._keys = np.append(keys, np.uint64(2**64 - 1))
         self._shift = np.uint64(64 - bits)
         sizes = np.bincount((keys >> self._shift).view(np.int64), minlength=2**bits)
@@ -89,7 +100,9 @@ class KeyIndex:
             places *= self._keys.take(places) == queries
             return places
         flat = queries.ravel()
-        places = self._starts.take((flat >> self._shift).view(np.int64))
+        places = self._starts.take((flat >> self._shift).view(np.int64)).astype(np.intp)
+        found = self._keys.take(places)
+        places += found < flat  # Most of the rest are one further on.
         found = self._keys.take(places)
         further = (found < flat).nonzero()[0]
         places[further] = exact = self._keys.searchsorted(flat.take(further))

@@ -5,7 +5,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from .fold import BY_PHRASE, TABLES, FoldedText, Folding, builtin_folding, is_common_traditional
-from .hashing import code_points
+from .hashing import code_points, running_sums
 
 N_WEIGHTS = 2**16 + 2**15
 STEP = 1 / 40  # The log-odds of one unit of a weight.
@@ -23,9 +23,8 @@ def builtin_style_weights() -> np.ndarray:
 
 def weight_numbers(codes: np.ndarray) -> np.ndarray:
     """A row for the characters and one for the pairs that they start. Punctuation gets 0."""
-    numbers = np.zeros((2, len(codes)), np.intp)
-    han = numbers[0]
-    np.subtract(codes, _FIRST_HAN - 1, out=han, where=(codes >= _FIRST_HAN) & (codes <= _LAST_HAN))
+    numbers = np.zeros((2, len(codes)), np.int32)
+    numbers[0] = han = (codes - (_FIRST_HAN - 1)) * ((codes >= _FIRST_HAN) & (codes <= _LAST_HAN))
     pairs = (han[:-1] * 40_503 + han[1:] & 0xFFFF) + 2**15
     numbers[1, :-1] = pairs * (han[:-1] * han[1:] > 0)
     return numbers
@@ -54,12 +53,12 @@ class Passages:
 
     @cached_property
     def _style_sums(self) -> np.ndarray:
-        return _running_sums(self.style_weights.take(weight_numbers(self.text.codes)).sum(axis=0))
+        return running_sums(self.style_weights.take(weight_numbers(self.text.codes)).sum(axis=0))
 
     @cached_property
     def _script_sums(self) -> np.ndarray:
         written = self.text.original_codes.take(self.text.to_original)
-        return _running_sums(script_signs(self.text.folding).take(written))
+        return running_sums(script_signs(self.text.folding).take(written))
 
     def _around(self, sums: np.ndarray, places: np.ndarray) -> np.ndarray:
         firsts, lasts = places - _WIDE_REACH, places + _WIDE_REACH
@@ -68,12 +67,6 @@ class Passages:
             after = bounds.searchsorted(places, "right")
             firsts, lasts = np.maximum(firsts, bounds[after - 1]), np.minimum(lasts, bounds[after])
         return sums.take(lasts, mode="clip") - sums.take(firsts, mode="clip")
-
-
-def _running_sums(values: np.ndarray) -> np.ndarray:
-    sums = np.zeros(len(values) + 1, np.int64)
-    values.cumsum(out=sums[1:])
-    return sums
 
 
 @cache

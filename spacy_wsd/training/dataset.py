@@ -10,7 +10,7 @@ from ..data.inventory import NOT_THIS_WORD, Inventory
 from ..data.label import Label, LabelledText
 from ..features.base import Features
 from ..text.contexts import Contexts
-from ..text.fold import FoldedText, fold_word
+from ..text.fold import fold_word
 from ..text.hashing import hash_strings, scramble
 from ..text.style import Passages, builtin_style_weights
 from ..util.progress import track
@@ -80,18 +80,13 @@ def make_instances(
     columns = (
         scramble(uses + hash_strings(names)).tolist(),
         words,
-        _spellings(text, contexts),
+        text.as_written(contexts.starts, contexts.ends),
         Passages(text, builtin_style_weights()).scripts(contexts.starts).tolist(),
         labels,
         contexts.sentence_digests().tolist(),
         uses.tolist(),
     )
     return list(map(Instance, *columns))
-
-
-def _spellings(text: FoldedText, contexts: Contexts) -> list[str]:
-    places = (column.tolist() for column in text.trace(contexts.starts, contexts.ends))
-    return [text.texts[number][start:end] for number, start, end in zip(*places, strict=True)]
 
 
 def is_dictionary(texts: Sequence[LabelledText]) -> bool:

@@ -21,7 +21,7 @@ from ..text.contexts import Contexts
 from ..text.hashing import look_up, scramble
 from ..training.dataset import make_instances
 from .reading import chunks
-from .tagger import Tagger, runs_on
+from .tagger import Tagger
 from .tally import Tally
 from .workers import ModelSpec, map_in_order, process_pool
 
@@ -130,8 +130,8 @@ def _with_column(parts: Iterable[list[Record]], by: str | None) -> Iterator[list
 
 def _count_chunk(model: Tagger | ModelSpec, plan: Plan, records: list[Record]) -> Census:
     tagger = model.tagger() if isinstance(model, ModelSpec) else model
-    batch, given = tagger.batch(records), list(map(tagger.given, records))
-    *_, results = tagger.disambiguator(batch, given, tagger.find, runs_on(records)).values()
+    batch = tagger.batch(records)
+    *_, results = tagger.run(records, batch).values()
     census, groups = Census(_tally(records, results)), [group_of(row, plan.by) for row in records]
     for group, record in zip(groups, records, strict=True):
         census.characters[group] += sum(map(len, record["text"].split()))
@@ -150,7 +150,7 @@ def _tally(records: Sequence[Record], results: Answers) -> Tally:
     targets = (target for record in records for target in record.targets)
     has_labels = any(senses_of(target) and not is_guess(target) for target in targets)
     tally = Tally(len(records), notes=[LABELS_NOT_READ] * has_labels)
-    tally.passed_over.update([(match.word, match.host) for match in results.passed_over])
+    tally.passed_over.update([(match.word, match.host) for match in results.passed_over()])
     tally.unfamiliar.update(
         answer.word
         for answer in results.answers

@@ -10,7 +10,7 @@ from ..data.inventory import NOT_THIS_WORD
 from ..data.target import Target
 from ..features.hub_encoder import use_gpu
 from ..formats.records import Options, Record, senses_of, token_ranges
-from ..model.batch import Batch, by_text
+from ..model.batch import Batch, Given, by_text
 from ..model.member import questions
 from ..report.page import write_report
 from ..report.results import Case, Results
@@ -169,7 +169,7 @@ def _find(tagger: Tagger, records: Sequence[Record]) -> set[tuple[int, int, int]
     found, finals = [], tagger.disambiguator.finals
     can_drop = any(NOT_THIS_WORD in entry.senses for entry in tagger.lexicon.entries.values())
     for chunk in chunks(records):
-        nothing_given = [None] * len(chunk)
+        nothing_given = Given.of([None] * len(chunk))
         if can_drop or len(finals) > 1:
             results = tagger.disambiguator(tagger.batch(chunk), nothing_given)[finals[0].key]
         else:

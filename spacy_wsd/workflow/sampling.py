@@ -8,7 +8,7 @@ import numpy as np
 
 from ..formats.records import ANNOTATION_KEYS, Record, citation
 from ..formats.tables import CONTEXT_CHARACTERS
-from ..model.batch import Batch, to_places
+from ..model.batch import Batch, Given, to_places
 from ..model.member import questions
 from ..model.sense_model import Requirements
 from ..text.contexts import Contexts
@@ -49,7 +49,7 @@ def sample_uses(
     generator, lexicon = np.random.default_rng(seed), finder.lexicon
     for chunk in chunks(track(records, "Reading texts")):
         batch = Batch([record["text"] for record in chunk])
-        given = [given_targets(record, lexicon.has) for record in chunk]
+        given = Given.of([given_targets(record, lexicon.has) for record in chunk])
         found = questions(finder, batch, given, find, runs_on(chunk))
         contexts = batch.contexts(found.places, lexicon.folding, Requirements(), frozenset())
         lots = (
@@ -65,7 +65,7 @@ def sample_uses(
                     pools[word] = dict(sorted(pools[word].items())[:size])
                     limits[word] = max(pools[word])
         counts.update(answer.word for answer in found.answers)
-        for number, start, end, word, host, is_settled in found.passed_over:
+        for number, start, end, word, host, is_settled in found.passed_over():
             if (word, host) not in hosts and not is_settled and len(hosts) < _MOST_HOSTS:
                 hosts[word, host] = _cut_down(chunk[number], start, end, word, held_by=host)
             host_counts[word, host] += (word, host) in hosts

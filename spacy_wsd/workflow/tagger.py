@@ -7,7 +7,7 @@ from ..data.answer import Answer
 from ..data.inventory import NOT_THIS_WORD, Entry
 from ..data.target import Target
 from ..formats.records import Job, Options, Record, as_label
-from ..model.batch import Batch, by_text
+from ..model.batch import Batch, Given, by_text
 from ..model.loading import load_disambiguator
 from ..model.member import Answers
 from ..text.finder import Match, check_find_mode
@@ -63,12 +63,12 @@ class Tagger:
             for number, answer in zip(results.places[:, 0].tolist(), results.answers, strict=True)
             if answer.sense == NOT_THIS_WORD and results.found[number]
         ]
-        return Tagged(records, [*results.passed_over, *dropped])
+        return Tagged(records, results.passed_over() + dropped)
 
-    def run(self, records: Sequence[Record]) -> dict[str, Answers]:
+    def run(self, records: Sequence[Record], batch: Batch | None = None) -> dict[str, Answers]:
         """Each step's answers under its key."""
-        given = [self.given(record) for record in records]
-        return self.disambiguator(self.batch(records), given, self.find, runs_on(records))
+        given = Given.of([given_targets(record, self.lexicon.has) for record in records])
+        return self.disambiguator(batch or self.batch(records), given, self.find, runs_on(records))
 
     def batch(self, records: Sequence[Record]) -> Batch:
         texts = [record["text"] for record in records]
@@ -82,9 +82,6 @@ class Tagger:
             docs = [gold_token_doc(self._nlp.vocab, record) for record in records]
             return Batch(texts, DocAnnotator(DocTable(docs)))
         return Batch(texts, BaseAnnotator(self._nlp, needs))
-
-    def given(self, record: Record) -> list[Target] | None:
-        return given_targets(record, self.lexicon.has)
 
     def _answered(
         self, record: Record, answers: Sequence[Answer], entries: Mapping[str, Entry]
