@@ -6,6 +6,7 @@ import tarfile
 import pytest
 from files import json_lines, labels, put, row
 
+import spacy_wsd
 from spacy_wsd import WsdError
 from spacy_wsd.workflow.corpus import read_corpus
 from spacy_wsd.workflow.reading import read_word_list
@@ -108,3 +109,39 @@ def test_word_lists(tmp_path):
     for content in "1 花 名 花朵。\n", "花\t名\n带\t动\n":
         with pytest.raises(WsdError, match="line 1: has more than words"):
             read_word_list(put(tmp_path / "w.txt", content))
+
+
+def entry(word, *glosses):
+    return {"title": word, "heteronyms": [{"definitions": [{"def": own} for own in glosses]}]}
+
+
+def test_notes_in_the_moe_dictionary_are_no_senses(tmp_path):
+    entries = [
+        entry("鞋", "穿在腳上的東西。"),
+        entry("鞵", "「鞋」的異體字。"),
+        entry("台", "「臺」的異體字。", "(一)之又音。", "(一)1.2.之讀音。", "各地的語音。"),
+    ]
+    assert read_corpus([], None, put(tmp_path / "dict.json", entries)).inventory == {
+        "鞋": {"1": "穿在腳上的東西。"},
+        "台": {"1": "「臺」的異體字。", "4": "各地的語音。"},
+    }
+
+
+def glosses_given(inventory, texts):
+    nlp = spacy_wsd.train(inventory=inventory, preset="standard")
+    return [t["gloss"] for own in spacy_wsd.tag(nlp, texts) for t in own["targets"]]
+
+
+def test_entries_that_fold_alike_keep_their_own_glosses(tmp_path):
+    table = "word,sense,gloss,examples\n照,1,光線射到。,陽光照進來\n曌,1,武則天的名字。,\n"
+    texts = ["陽光照著這裡", "阳光照着这里", "她自名為曌", "她自名为曌"]
+    expected = ["光線射到。"] * 2 + ["武則天的名字。"] * 2
+    assert glosses_given(put(tmp_path / "one.csv", table), texts) == expected
+
+
+def test_a_later_inventory_in_the_other_script_overrules_the_earlier(tmp_path):
+    first = put(tmp_path / "a.csv", "word,sense,gloss\n隊伍,1,軍隊。\n後,1,時間較晚。\n")
+    second = put(tmp_path / "b.csv", "word,sense,gloss\n队伍,1,troops\n后,1,君主的妻子。\n")
+    texts = ["這支隊伍", "这支队伍", "先來，後到", "冊立為后"]
+    expected = ["troops", "troops", "時間較晚。", "君主的妻子。"]
+    assert glosses_given([first, second], texts) == expected

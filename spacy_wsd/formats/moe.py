@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from ..text.fold import fold_word
 from ..util.errors import WsdError
 from .records import Job
 from .senses import SenseList
@@ -29,6 +30,8 @@ _NUMBERED_FILE = re.compile(r"\d+\.txt")
 _LINK_MARKS = b"`~"
 _QUOTED = re.compile("「([^「」]+)」")
 _QUOTATION = re.compile("[：:]「(.+)」")  # What stands before it is its source.
+_OTHER_FORM = re.compile("「(.+)」的異體字。")
+_READING_NOTE = re.compile(r"(?:\([一二三四五六]\)[0-9.、]*)*(?:[之的][又讀語]音。)?")
 
 
 def is_pack(path: Path) -> bool:
@@ -75,18 +78,29 @@ def _add_entries(
         if "{[" in word or not word:
             job.skipped["dictionary entries for a character that Unicode lacks"] += 1
             continue
-        for reading in entry[keys.readings]:
-            for own in reading.get(keys.senses, ()):
-                glosses = senses.glosses.setdefault(word, {})
-                sense = str(len(glosses) + 1)
-                glosses[sense] = gloss = own.get(keys.gloss) or None
-                for text in dict.fromkeys(_examples(own, gloss or "", keys)):
-                    # An entry does not say which use it means, so the first stands for it.
-                    if (start := text.find(word)) >= 0:
-                        ranges = [(start, start + len(word))]
-                        senses.add_example(f"{name}, {word} {sense}", text, ranges, word, sense)
-                    else:
-                        job.skipped["dictionary examples that lack their word"] += 1
+        listed = [own for reading in entry[keys.readings] for own in reading.get(keys.senses, ())]
+        if len(listed) == 1 and _is_other_form(word, listed[0].get(keys.gloss) or ""):
+            job.skipped["dictionary entries for another form of a character"] += 1
+            continue
+        for number, own in enumerate(listed, max(map(int, senses.glosses.get(word, "0"))) + 1):
+            sense, gloss = str(number), own.get(keys.gloss) or ""
+            if len(listed) > 1 and gloss and _READING_NOTE.fullmatch(gloss):
+                job.skipped["dictionary senses that only give another reading"] += 1
+                continue
+            senses.glosses.setdefault(word, {})[sense] = gloss or None
+            for text in dict.fromkeys(_examples(own, gloss, keys)):
+                # An entry does not say which use it means, so the first stands for it.
+                if (start := text.find(word)) >= 0:
+                    ranges = [(start, start + len(word))]
+                    senses.add_example(f"{name}, {word} {sense}", text, ranges, word, sense)
+                else:
+                    job.skipped["dictionary examples that lack their word"] += 1
+
+
+def _is_other_form(word: str, gloss: str) -> bool:
+    """Folding leads from such a form to the entry that has its senses."""
+    main = _OTHER_FORM.fullmatch(gloss)
+    return main is not None and fold_word(main[1]) == fold_word(word)
 
 
 def _examples(sense: dict[str, Any], gloss: str, keys: _Keys) -> list[str]:

@@ -59,7 +59,7 @@ class SenseList:
         counts: Counter[tuple[str, str, str]] = Counter()
         for record in records if self.successors else ():
             for target in record.targets:
-                word, old = self._listed(record.locate(target).word), senses_of(target)
+                word, old = self.listed(record.locate(target).word), senses_of(target)
                 if word not in self.successors:
                     continue
                 names = {own: new for own, (new, _) in self.successors[word].items()}
@@ -84,7 +84,7 @@ class SenseList:
             for target in record.targets:
                 spelling = record.locate(target).word
                 for sense in senses_of(target):
-                    if not (word := self._listed(spelling)):
+                    if not (word := self.listed(spelling)):
                         unlisted[spelling] = None
                     elif sense not in self.glosses[word] and sense != NOT_THIS_WORD:
                         nearest = get_close_matches(sense, list(self.glosses[word]), 1, 0)[0]
@@ -94,7 +94,7 @@ class SenseList:
                         )
         return list(unlisted)
 
-    def _listed(self, spelling: str) -> str:
+    def listed(self, spelling: str) -> str:
         """The inventory's spelling of a word, or nothing."""
         alike = self._by_fold.get(fold_word(spelling), [""])
         return spelling if spelling in self.glosses else alike[0]

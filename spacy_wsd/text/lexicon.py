@@ -63,7 +63,9 @@ class Lexicon:
         # A traditional dictionary's 后 is "queen", but simplified text mostly means its 後.
         if exact and (exact.is_labelled or (exact.script, script) != (TRADITIONAL, SIMPLIFIED)):
             return exact.word
-        forms = self.by_folded.get(fold_word(spelling, self.folding), [])
+        if (folded := fold_word(spelling, self.folding)) != spelling and exact:
+            return exact.word
+        forms = self.by_folded.get(folded, [])
         if self.keeps_apart and len(spelling) == 1:
             forms = [form for form in forms if not self._differs(form, spelling, script)]
         return forms[0].word if forms else None
@@ -113,12 +115,14 @@ def by_frequency(items: Iterable[Any]) -> list[Any]:
     return sorted(counts, key=lambda item: (-counts[item], item))
 
 
-def merge_spellings(spellings: Iterable[str]) -> dict[str, str]:
+def merge_spellings(spellings: Iterable[str], inventory: Inventory | None = None) -> dict[str, str]:
     """Each spelling's word, the commonest first.
 
-    队伍 and 隊伍 are one word. 后 and 後 are two, since traditional script has both.
+    队伍 and 隊伍 are one word. 后 and 後 are two, since traditional script has both. So are any two
+    whose entries give one id different glosses.
     """
-    ranked = by_frequency(spellings)
+    listed = inventory or {}
+    ranked = by_frequency([*spellings, *listed])
     alike = defaultdict(list)
     for folded, spelling in zip(builtin_folding().words(ranked), ranked, strict=True):
         alike[folded].append(spelling)
@@ -126,11 +130,24 @@ def merge_spellings(spellings: Iterable[str]) -> dict[str, str]:
     for rivals in (group for group in alike.values() if len(group) > 1):
         forms = {rival: _traditional_form(rival) for rival in rivals}
         are_apart = len(set(forms.values()) - {""}) > 1
+        groups: list[list[str]] = []
         for spelling in rivals:
-            words[spelling] = next(
-                r for r in rivals if not are_apart or forms[r] == forms[spelling]
+            fitting = (
+                group
+                for group in groups
+                if not are_apart or forms[group[0]] == forms[spelling]
+                if not any(_clash(listed.get(spelling, {}), listed.get(own, {})) for own in group)
             )
+            if not (group := next(fitting, [])):
+                groups.append(group)
+            group.append(spelling)
+            words[spelling] = group[0]
     return words
+
+
+def _clash(one: Mapping[str, str | None], other: Mapping[str, str | None]) -> bool:
+    pairs = ((one[sense], other[sense]) for sense in one.keys() & other.keys())
+    return any(a and b and fold_word(a) != fold_word(b) for a, b in pairs)
 
 
 def _traditional_form(spelling: str) -> str:

@@ -37,10 +37,11 @@ def sort_by_word(
     """The same whatever order the instances came in. A word with nothing to learn has no Word."""
     instances = dataset.instances
     checked = [instance for instance in instances if not instance.label.is_taught]
-    names = merge_spellings([*(instance.word for instance in checked), *dataset.inventory])
+    names = merge_spellings((instance.word for instance in checked), dataset.inventory)
     inventory: Inventory = {}
     for name, glosses in dataset.inventory.items():
-        inventory[names[name]] = inventory.get(names[name], {}) | glosses
+        known = inventory.get(names[name], {})
+        inventory[names[name]] = known | {s: gloss or known.get(s) for s, gloss in glosses.items()}
     numbers: dict[str, list[int]] = defaultdict(list)
     for number in sorted(range(len(instances)), key=lambda n: instances[n].id):
         numbers[names.get(instances[number].word, "")].append(number)
