@@ -1,6 +1,6 @@
 """Features from a frozen encoder: the target, its two neighbours, and the whole passage."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from typing import NamedTuple, Self
@@ -20,7 +20,7 @@ MAX_WINDOW = 128
 N_PARTS = 4  # The target's vector comes first, and the passage's last.
 
 _NEIGHBOUR_WEIGHT, _PASSAGE_WEIGHT = 0.25, 0.5
-_GLOSS_CHARACTERS = 40
+_GLOSS_LINK, _GLOSS_CHARACTERS = "，即", 40
 _LARGE_WINDOW = 24
 
 
@@ -30,6 +30,10 @@ class Use(NamedTuple):
     passage: str
     start: int
     end: int
+
+
+Pool = Callable[[Encoded, Sequence[Use]], np.ndarray]
+"""Makes a few vectors for each use in one passage."""
 
 
 @dataclass(frozen=True)
@@ -94,19 +98,19 @@ class EncoderFeatures(Features):
         return replace(self, _encoder=[HubEncoder({n: files[n] for n in FILES}, self.precision)])
 
     def __call__(self, contexts: Contexts) -> np.ndarray:
-        return self._encode(self._uses(contexts))
+        return self._encode(self._uses(contexts), _pool_targets)
 
     def for_training(self, contexts: Contexts) -> np.ndarray:
-        return self._recall_or_encode(self._uses(contexts))
+        return self._recall_or_encode(self._uses(contexts), _pool_targets)
 
     def of_glosses(self, words: Sequence[str], glosses: Sequence[str], fold: Folding) -> np.ndarray:
-        """The features of each word where it stands before its gloss."""
+        """Two vectors for each: of the word where it stands before its gloss, and of the gloss."""
         heads = FoldedText(words, fold).each()
         uses = [
-            Use(f"{word}：{gloss[:_GLOSS_CHARACTERS]}", 0, len(word))
+            Use(word + _GLOSS_LINK + gloss[:_GLOSS_CHARACTERS], 0, len(word))
             for word, gloss in zip(heads, FoldedText(glosses, fold).each(), strict=True)
         ]
-        return self._recall_or_encode(uses)
+        return self._recall_or_encode(uses, _pool_glosses)
 
     def _uses(self, contexts: Contexts) -> list[Use]:
         """Passages lie on a grid, so nearby targets share one, whichever of them are asked for."""
@@ -127,31 +131,29 @@ class EncoderFeatures(Features):
         text = contexts.text.text
         return [Use(text[a:b], start, end) for a, b, start, end in zip(*columns, strict=True)]
 
-    def _encode(self, uses: Sequence[Use]) -> np.ndarray:
+    def _encode(self, uses: Sequence[Use], pool: Pool) -> np.ndarray:
         rows_by_passage: dict[str, list[int]] = {}
         for row, use in enumerate(uses):
             rows_by_passage.setdefault(use.passage, []).append(row)
-        groups, features = list(rows_by_passage.values()), np.zeros((0, N_PARTS, 0), np.float32)
+        groups, features = list(rows_by_passage.values()), np.zeros((0, 0), np.float16)
         for encoded in self.encoder.encode(list(rows_by_passage)):
+            rows = groups[encoded.number]
+            pooled = pool(encoded, [uses[row] for row in rows]).reshape(len(rows), -1)
             if not len(features):
-                features = np.empty((len(uses), N_PARTS, encoded.vectors.shape[1]), np.float32)
-            features[groups[encoded.number], -1] = encoded.vectors.sum(0) / len(encoded.vectors)
-            for row in groups[encoded.number]:
-                _pool(encoded, uses[row], features[row])
-        features[:, 1:-1] *= _NEIGHBOUR_WEIGHT
-        features[:, -1] *= _PASSAGE_WEIGHT
-        return features.reshape(len(uses), N_PARTS * features.shape[2]).astype(np.float16)
+                features = np.empty((len(uses), pooled.shape[1]), np.float16)
+            features[rows] = pooled
+        return features
 
-    def _recall_or_encode(self, uses: Sequence[Use]) -> np.ndarray:
+    def _recall_or_encode(self, uses: Sequence[Use], pool: Pool) -> np.ndarray:
         self.encoder.check_reads([use.passage for use in uses])
         name = self.encoder.cache_name()
         if name is None:
-            return self._encode(uses)
-        name += repr((_NEIGHBOUR_WEIGHT, _PASSAGE_WEIGHT)).encode()
+            return self._encode(uses, pool)
+        name += repr((_NEIGHBOUR_WEIGHT, _PASSAGE_WEIGHT) if pool is _pool_targets else 2).encode()
         keys = [blake2b(name + repr(tuple(use)).encode(), digest_size=16).digest() for use in uses]
         known = vector_cache.recall(keys)
         if missing := {key: use for key, use in zip(keys, uses, strict=True) if key not in known}:
-            rows = map(np.ndarray.tobytes, self._encode(list(missing.values())))
+            rows = map(np.ndarray.tobytes, self._encode(list(missing.values()), pool))
             new = dict(zip(missing, rows, strict=True))
             vector_cache.remember(new)
             known |= new
@@ -160,11 +162,35 @@ class EncoderFeatures(Features):
         )
 
 
-def _pool(encoded: Encoded, use: Use, parts: np.ndarray) -> None:
-    """By character offsets, since a token may be several characters or an unknown one."""
-    _, ranges, vectors = encoded
+def _pool_targets(encoded: Encoded, uses: Sequence[Use]) -> np.ndarray:
+    vectors = encoded.vectors
+    parts = np.empty((len(uses), N_PARTS, vectors.shape[1]), np.float32)
+    parts[:, -1] = vectors.sum(0) / len(vectors) * _PASSAGE_WEIGHT
+    for row, use in zip(parts, uses, strict=True):
+        first, last = _tokens_of(encoded, use)
+        row[0] = vectors[first : last + 1].sum(0) / (last + 1 - first)
+        row[1], row[2] = vectors[max(first - 1, 0)], vectors[min(last + 1, len(vectors) - 1)]
+    parts[:, 1:-1] *= _NEIGHBOUR_WEIGHT
+    return parts
+
+
+def _pool_glosses(encoded: Encoded, uses: Sequence[Use]) -> np.ndarray:
+    """A gloss's first sentence is its definition. Punctuation would only blur it."""
+    (_, ranges, vectors), parts = encoded, []
+    for use in uses:
+        first, last = _tokens_of(encoded, use)
+        start = use.end + len(_GLOSS_LINK)
+        end = (use.passage + "。").index("。", start)
+        tokens = [
+            n for n, (a, b) in enumerate(ranges) if start <= a < end and use.passage[a:b].isalnum()
+        ]
+        parts.append([vectors[first : last + 1].mean(0), vectors[tokens or slice(None)].mean(0)])
+    return np.array(parts)
+
+
+def _tokens_of(encoded: Encoded, use: Use) -> tuple[int, int]:
+    """The first and last. A token may be several characters, or an unknown one."""
+    ranges = encoded.ranges
     inside = ((ranges[:, 1] > use.start) & (ranges[:, 0] < use.end)).nonzero()[0].tolist()
     # The tokenizer may have dropped the target's characters.
-    first, last = (inside[0], inside[-1]) if inside else (0, len(vectors) - 1)
-    parts[0] = vectors[first : last + 1].sum(0) / (last + 1 - first)
-    parts[1], parts[2] = vectors[max(first - 1, 0)], vectors[min(last + 1, len(vectors) - 1)]
+    return (inside[0], inside[-1]) if inside else (0, len(ranges) - 1)

@@ -11,11 +11,11 @@ from ..features.encoded import N_PARTS, EncoderFeatures
 from ..features.vectors import unit
 from .base import Head, Learnt, Params, Task
 from .classifier import Classifier
-from .least_squares import solve_ridge
+from .gloss_map import Lesson, fit_map, whitening
 from .levels import from_levels, to_levels
 
-_WORD_AND_PASSAGE = np.array([0.7, 1.3], np.float32)
 _GLOSSARY_SHARE = 0.3
+_WORDS_PER_LESSON, _ENOUGH_MEANS = 128, 5000
 
 
 class Nearness(NamedTuple):
@@ -31,10 +31,10 @@ class Gloss(Head):
     """A map from glosses to their examples is shared, so it also serves senses with none."""
 
     gloss_weight: float = 1.0
-    example_weight: float = 1.2
-    count_weight: float = 0.1
+    example_weight: float = 1.0
+    count_weight: float = 0.05
     rank_weight: float = 0.1  # A dictionary lists the main senses first.
-    map_l2: float = 10.0
+    map_rate: float = 0.2
 
     def candidates(self, task: Task) -> np.ndarray:
         assert task.glosses is not None
@@ -49,36 +49,33 @@ class Gloss(Head):
         words = [_Senses.of(task) for task in tasks]
         if not words:
             return Learnt([], {})
-        centres = _Centres.of(words)
-        glosses = [word.gloss_vectors(centres) for word in words]
-        examples = [word.example_vectors(centres) for word in words]
-        mapping = self._fit_map(words, glosses, examples)
-        learnt = []
-        for word, gloss, example in zip(words, glosses, examples, strict=True):
-            # With no examples, it may be a glossary in any order.
-            rank_weight = self.rank_weight * (1 if word.counts.any() else _GLOSSARY_SHARE)
-            # Labels of one sense alone were likely chosen for it, and say little of its share.
-            counts = (
-                word.counts if np.count_nonzero(word.counts) > 1 else np.minimum(word.counts, 1)
-            )
-            prior = self.count_weight * np.log1p(counts) - rank_weight * np.log1p(word.ranks)
-            params = {"prior": prior.astype(np.float32)}
-            params |= to_levels("glosses", gloss + gloss @ mapping)
-            learnt.append(params | (to_levels("examples", example) if word.counts.any() else {}))
-        return Learnt(learnt, {"centre": centres.target})
+        space, order = _Space.of(words), np.random.default_rng(0).permutation(len(words))
+        groups = np.array_split(order, -(-len(words) // _WORDS_PER_LESSON))
+        lessons = [space.lesson([words[number] for number in group]) for group in groups]
+        mapping = fit_map(lessons, self.map_rate)
+        learnt: list[Params] = [{} for _ in words]
+        for group, lesson in zip(groups, lessons, strict=True):
+            # Whitening these once more does for the targets, which are then scored as they come.
+            glosses = (lesson.unmapped + lesson.glosses @ mapping) @ space.whitening
+            examples = _around_their_mean(lesson.examples, lesson.words, lesson.has_examples)
+            examples = examples @ space.whitening
+            for place, number in enumerate(group):
+                word, rows = words[number], lesson.words == place
+                learnt[number] = {"prior": self._prior(word), **to_levels("glosses", glosses[rows])}
+                if word.counts.any():
+                    learnt[number] |= to_levels("examples", examples[rows])
+        return Learnt(learnt, {"centre": space.target_centre})
 
-    def _fit_map(
-        self, words: list["_Senses"], glosses: list[np.ndarray], examples: list[np.ndarray]
-    ) -> np.ndarray:
-        inputs, outputs = [glosses[0][:0]], [glosses[0][:0]]
-        for word, gloss, example in zip(words, glosses, examples, strict=True):
-            if (has_both := word.has_gloss & (word.counts > 0)).sum() > 1:
-                inputs.append(gloss[has_both] - gloss[has_both].mean(axis=0))
-                outputs.append(example[has_both] - example[has_both].mean(axis=0))
-        return solve_ridge(np.concatenate(inputs), np.concatenate(outputs), self.map_l2)
+    def _prior(self, word: "_Senses") -> np.ndarray:
+        # With no examples, it may be a glossary in any order.
+        rank_weight = self.rank_weight * (1 if word.counts.any() else _GLOSSARY_SHARE)
+        # Labels of one sense alone were likely chosen for it, and say little of its share.
+        counts = word.counts if np.count_nonzero(word.counts) > 1 else np.minimum(word.counts, 1)
+        prior = self.count_weight * np.log1p(counts) - rank_weight * np.log1p(word.ranks)
+        return prior.astype(np.float32)
 
     def nearness(self, params: Params, rows: np.ndarray, shared: Mapping[str, Any]) -> Nearness:
-        targets = unit(_parts(rows)[:, 0] - shared["centre"]).astype(float)
+        targets = unit(_at_target(rows) - shared["centre"]).astype(float)
         to_gloss = self.gloss_weight * targets @ from_levels("glosses", params).T
         examples = from_levels("examples", params).T if "examples" in params else None
         to_examples = 0 * to_gloss if examples is None else self.example_weight * targets @ examples
@@ -89,51 +86,73 @@ class Gloss(Head):
         return to_gloss + to_examples + prior
 
 
-def _parts(rows: np.ndarray) -> np.ndarray:
-    return rows.reshape(len(rows), N_PARTS, rows.shape[1] // N_PARTS)
-
-
-class _Centres(NamedTuple):
-    target: np.ndarray
-    glosses: np.ndarray  # At the word, and over the passage.
-
-    @classmethod
-    def of(cls, words: list["_Senses"]) -> "_Centres":
-        glosses = np.mean([w.glosses[w.has_gloss].mean(0, np.float32) for w in words], axis=0)
-        means = [word.means[word.counts > 0].mean(0) for word in words if word.counts.any()]
-        return cls(np.mean([*means, glosses[0]], axis=0), glosses)
+def _at_target(rows: np.ndarray) -> np.ndarray:
+    return rows[:, : rows.shape[1] // N_PARTS]
 
 
 class _Senses(NamedTuple):
     """All that the head needs of a word's task."""
 
-    glosses: np.ndarray  # Senses × (at the word, over the passage) × width.
+    glosses: np.ndarray  # Senses × (at the word, over the gloss) × width.
     has_gloss: np.ndarray
     means: np.ndarray  # Of each sense's examples.
+    deviations: np.ndarray  # Of each example from its sense's mean, unless it is the only one.
+    freedom: int
     counts: np.ndarray
     ranks: np.ndarray
 
     @classmethod
     def of(cls, task: Task) -> "_Senses":
         assert task.glosses is not None
-        counts = task.counts()
-        shares = (task.gold / np.maximum(counts, 1e-9)).astype(np.float32)
-        means = shares.T @ _parts(task.features)[:, 0]
-        features, ranks = task.glosses
-        return cls(_parts(features)[:, [0, -1]], np.any(features, axis=1), means, counts, ranks)
-
-    def gloss_vectors(self, centres: _Centres) -> np.ndarray:
-        vectors = _WORD_AND_PASSAGE @ unit(self.glosses - centres.glosses)
-        return _around_their_mean(vectors, self.has_gloss)
-
-    def example_vectors(self, centres: _Centres) -> np.ndarray:
-        return _around_their_mean(unit(self.means - centres.target), self.counts > 0)
+        (features, ranks), counts = task.glosses, task.counts()
+        glosses = features.reshape(len(features), 2, -1)
+        vectors = _at_target(task.features).reshape(len(task), glosses.shape[2])
+        means = (task.gold / np.maximum(counts, 1e-9)).astype(np.float32).T @ vectors
+        senses = task.gold.argmax(axis=1)
+        sizes = np.bincount(senses, minlength=task.n_senses)
+        deviations = (vectors - means[senses])[sizes[senses] > 1].astype(np.float16)
+        freedom = len(task) - np.count_nonzero(sizes)
+        return cls(glosses, features.any(axis=1), means, deviations, freedom, counts, ranks)
 
 
-def _around_their_mean(vectors: np.ndarray, is_known: np.ndarray) -> np.ndarray:
-    """Only differences between senses matter. One with no vector gets the mean of the others."""
-    mean = vectors[is_known].mean(axis=0) if is_known.any() else 0
-    return (vectors - mean) * is_known[:, None]
+class _Space(NamedTuple):
+    """Where targets, examples and glosses are compared."""
+
+    target_centre: np.ndarray
+    gloss_centres: np.ndarray
+    whitening: np.ndarray
+
+    @classmethod
+    def of(cls, words: list[_Senses]) -> "_Space":
+        glosses = np.mean([w.glosses[w.has_gloss].mean(0, np.float32) for w in words], axis=0)
+        means = [word.means[word.counts > 0].mean(0) for word in words if word.counts.any()]
+        centre, freedom = np.mean([*means, glosses[0]], axis=0), sum(w.freedom for w in words)
+        matrix = whitening([word.deviations for word in words], freedom, len(centre))
+        if freedom:  # A target keeps its length, on the whole.
+            some = np.concatenate([w.means[w.counts > 0] for w in words])[:_ENOUGH_MEANS] - centre
+            matrix *= np.linalg.norm(some) / max(np.linalg.norm(some @ matrix), 1e-9)
+        return cls(centre, glosses, matrix)
+
+    def lesson(self, words: list[_Senses]) -> Lesson:
+        numbers = np.arange(len(words)).repeat([len(word.counts) for word in words])
+        glosses, has_gloss, means, counts = (
+            np.concatenate([getattr(word, name) for word in words])
+            for name in ("glosses", "has_gloss", "means", "counts")
+        )
+        at_word, over_gloss = (
+            _around_their_mean(unit(part @ self.whitening), numbers, has_gloss)
+            for part in (glosses - self.gloss_centres).transpose(1, 0, 2).copy()
+        )
+        examples = unit((means - self.target_centre) @ self.whitening)
+        both = np.hstack([at_word, over_gloss])
+        return Lesson(both, at_word + over_gloss, examples, numbers, has_gloss, counts > 0)
+
+
+def _around_their_mean(vectors: np.ndarray, words: np.ndarray, is_known: np.ndarray) -> np.ndarray:
+    """Only differences between a word's senses matter. One with no vector gets the others' mean."""
+    firsts, weights = np.flatnonzero(np.diff(words, prepend=-1)), is_known[:, None]
+    sizes = np.maximum(np.add.reduceat(weights, firsts, dtype=np.float32), 1)
+    return (vectors - (np.add.reduceat(vectors * weights, firsts) / sizes)[words]) * weights
 
 
 def gloss_classifier(features: EncoderFeatures) -> Classifier:

@@ -15,7 +15,6 @@ from ..util.errors import WsdError
 from .base import Head, Params, Task
 from .classifier import Classifier, Recipe
 from .gloss import gloss_classifier
-from .least_squares import solve_ridge
 from .naive_bayes import NaiveBayes, naive_bayes
 
 _ENOUGH_EXAMPLES = 10  # Beyond this, a sense's size is left to speak as its prior.
@@ -50,11 +49,19 @@ class Ridge(Head):
         bias, roots = gold.sum(axis=0) / gold.sum(), np.sqrt(importance)
         inputs = unit(task.features - centre) * roots.astype(np.float32)
         outputs = (gold / importance - bias) * roots
-        weights = solve_ridge(inputs, outputs, self.l2 or 0.0)
+        weights = _solve(inputs, outputs, self.l2 or 0.0)
         return {"centre": centre, "weights": weights, "bias": bias}
 
     def score(self, params: Params, rows: np.ndarray, shared: Mapping[str, Any]) -> np.ndarray:
         return unit(rows - params["centre"]).astype(float) @ params["weights"] + params["bias"]
+
+
+def _solve(inputs: np.ndarray, outputs: np.ndarray, l2: float) -> np.ndarray:
+    """The same solution either way; the smaller system is the cheaper."""
+    penalty = l2 * np.eye(min(inputs.shape))
+    if len(inputs) <= inputs.shape[1]:
+        return inputs.T @ np.linalg.solve(inputs @ inputs.T + penalty, outputs).astype(np.float32)
+    return np.linalg.solve(inputs.T @ inputs + penalty, inputs.T @ outputs).astype(np.float32)
 
 
 def _balanced(gold: np.ndarray, power: float) -> np.ndarray:
