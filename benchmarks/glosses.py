@@ -9,6 +9,7 @@ import json
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -39,28 +40,32 @@ SenseMap = dict[str, list[dict[str, str]]]
 
 def glosses(data: Path) -> None:
     dictionary = read_corpus(None, inventory=data / "moe")
-    corpora = {"semeval": semeval(data)}
-    if (data / "ancient").is_dir():
-        train, test = (read_corpus(data / "ancient" / f"{own}.jsonl") for own in ("train", "test"))
-        corpora["ancient"] = train.records, test.records
-    header = "", "first sense", "glosses", "and examples"
+    header = "", "", "first sense", "glosses", "and examples"
     rows: list[tuple] = [(*header, "one label a sense", "and glosses", "all labels", "and glosses")]
     with tempfile.TemporaryDirectory() as folder, encoding_once():
-        for name, parts in corpora.items():
+        for (name, parts), preset in product(_corpora(data).items(), ("transformer", "standard")):
             senses, path = _sense_map(data, name), Path(folder, "inventory.jsonl")
             labels, tests = ([r for r in part if _word(r) in senses] for part in parts)
             scores = []
             for examples in False, True:
                 _write(path, _entries(dictionary, senses, examples))
-                nlp = spacy_wsd.train(inventory=path, preset="transformer")
+                nlp = spacy_wsd.train(inventory=path, preset=preset)
                 scores.append(through_map(nlp, tests, senses))
             first = np.mean([_covers(senses[_word(own)][0], own) for own in tests])
             _write(path, _corpus_glosses(dictionary, senses, labels))
             few = np.mean(
-                [_gain(draw(labels, [1], seed), path, tests) for seed in range(5)], axis=0
+                [_gain(draw(labels, [1], seed), path, tests, preset) for seed in range(5)], axis=0
             )
-            rows.append((name, first, *scores, *few, *_gain(labels, path, tests)))
-    report("The MOE dictionary with `transformer`, through the model-labelled map (micro)", rows)
+            rows.append((name, preset, first, *scores, *few, *_gain(labels, path, tests, preset)))
+    report("The MOE dictionary, through the model-labelled map (micro)", rows)
+
+
+def _corpora(data: Path) -> dict[str, tuple[list[Record], list[Record]]]:
+    corpora = {"semeval": semeval(data)}
+    if (data / "ancient").is_dir():
+        train, test = (read_corpus(data / "ancient" / f"{own}.jsonl") for own in ("train", "test"))
+        corpora["ancient"] = train.records, test.records
+    return corpora
 
 
 def _word(record: Record) -> str:
@@ -107,10 +112,10 @@ def _corpus_glosses(
         yield {"word": word, "sense": sense, "gloss": gloss.partition("如：")[0]}
 
 
-def _gain(labels: Sequence[Record], inventory: Path, tests: Sequence[Record]) -> list[float]:
-    models = (
-        spacy_wsd.train(labels, inventory=own, preset="transformer") for own in (None, inventory)
-    )
+def _gain(
+    labels: Sequence[Record], inventory: Path, tests: Sequence[Record], preset: str
+) -> list[float]:
+    models = (spacy_wsd.train(labels, inventory=own, preset=preset) for own in (None, inventory))
     return [spacy_wsd.evaluate(model, tests)["micro"] for model in models]
 
 
@@ -128,18 +133,25 @@ def through_map(model: Any, tests: Sequence[Record], senses: SenseMap) -> float:
 
 
 def dictionary(data: Path) -> None:
-    """With one of the encoder's twelve layers, which changes neither lexicon nor finding."""
+    """The whole dictionary's model, built from an empty cache."""
     with tempfile.TemporaryDirectory() as folder, empty_cache():
-        seconds, peak = in_new_process(_build, data, Path(folder))
+        header = "minutes", "peak MB", "words", "held-out examples", "their commonest sense"
         report(
-            "Building the dictionary model", [("minutes", "peak MB"), (round(seconds / 60), peak)]
+            "Building the dictionary model", [header, in_new_process(_build, data, Path(folder))]
         )
         in_new_process(measure_dictionary, data, Path(folder))
 
 
-def _build(data: Path, folder: Path) -> tuple[float, int]:
-    settings: Any = {"inventory": data / "moe", "overrides": {"components.wsd.model.layers": 1}}
-    return timed(lambda: spacy_wsd.train(output=folder, **settings))[0], peak_megabytes()
+def _build(data: Path, folder: Path) -> tuple:
+    summary: dict[str, Any] = {}
+    settings: Any = {
+        "inventory": data / "moe",
+        "cross_validate": True,
+        "on_summary": summary.update,
+    }
+    seconds, nlp = timed(lambda: spacy_wsd.train(output=folder, **settings))
+    scores = (nlp.meta["cross_validation"][name] for name in ("micro", "baseline"))
+    return round(seconds / 60), peak_megabytes(), summary["known_words"], *scores
 
 
 def measure_dictionary(data: Path, folder: Path) -> None:
@@ -164,6 +176,11 @@ def measure_dictionary(data: Path, folder: Path) -> None:
         *map(round, speeds),
     )
     report("The dictionary model on SemEval-2007's test text", [header, cells])
+    scores: list[tuple] = [("", "micro")]
+    for name, (_, records) in _corpora(data).items():
+        senses = _sense_map(data, name)
+        scores.append((name, through_map(nlp, [r for r in records if _word(r) in senses], senses)))
+    report("The same model, through the model-labelled map", scores)
 
 
 def familiarity(data: Path) -> None:

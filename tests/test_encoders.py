@@ -16,6 +16,7 @@ from spacy_wsd import WsdError
 from spacy_wsd.features import vector_cache
 from spacy_wsd.features.encoded import EncoderFeatures
 from spacy_wsd.features.hub_encoder import HubEncoder
+from spacy_wsd.features.meanings import load_meanings
 from spacy_wsd.features.small_encoder import network_path
 
 ROWS = sample("苹果", "打")
@@ -208,6 +209,8 @@ def test_pretrain_resumes_and_its_encoder_trains_a_model(tiny, monkeypatch, pass
     assert len(passages) == 1  # Only the check that the teacher runs.
     nlp = spacy_wsd.train(ROWS, encoder=tmp_path / "new")
     assert spacy_wsd.evaluate(nlp, ROWS)["micro"] > 0.9
+    meanings = load_meanings(tmp_path / "new")
+    assert meanings.of_text("中医").any() and not meanings.of_text("鼎。").any()
 
 
 def test_pretrain_adapts_the_builtin_encoder(teacher, tmp_path):

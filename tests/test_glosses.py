@@ -49,6 +49,15 @@ def test_glosses_alone_make_a_model(from_glosses):
     assert "accuracy" not in printed
 
 
+def test_the_builtin_encoder_reads_glosses(tmp_path):
+    """The sample's glosses are English, so these are others of its senses."""
+    table = GLOSSES + "花,flower,植物的花朵。\n花,spend,用掉、耗费。\n"
+    table += "中医,doctor,看病的医生、大夫。\n中医,medicine,传统的医学理论。\n"
+    (tmp_path / "d.csv").write_text(table, "utf-8")
+    nlp = spacy_wsd.train(inventory=tmp_path / "d.csv", preset="standard")
+    assert spacy_wsd.evaluate(nlp, sample("苹果", "花", "中医"))["micro"] >= 0.8
+
+
 def test_explain_shows_the_gloss_and_the_nearest_evidence(from_glosses):
     [own] = spacy_wsd.explain(from_glosses[0], TEXTS[3])
     assert own.nearest[0][0] == "the gloss of bird" and "啼叫" in own.glosses["bird"]

@@ -14,6 +14,7 @@ from . import vector_cache
 from .base import Features
 from .encoder import Encoded, Encoder
 from .hub_encoder import FILES, HubEncoder
+from .meanings import load_meanings
 from .small_encoder import BUILTIN, NETWORK_FILE, SmallEncoder, network_path
 
 MAX_WINDOW = 128
@@ -110,7 +111,11 @@ class EncoderFeatures(Features):
             Use(word + _GLOSS_LINK + gloss[:_GLOSS_CHARACTERS], 0, len(word))
             for word, gloss in zip(heads, FoldedText(glosses, fold).each(), strict=True)
         ]
-        return self._recall_or_encode(uses, _pool_glosses)
+        rows = self._recall_or_encode(uses, _pool_glosses)
+        if self.is_small and (meanings := load_meanings(network_path(self.name).parent)):
+            definitions = (use.passage[slice(*_definition(use))] for use in uses)
+            rows[:, rows.shape[1] // 2 :] = list(map(meanings.of_text, definitions))
+        return rows
 
     def _uses(self, contexts: Contexts) -> list[Use]:
         """Passages lie on a grid, so nearby targets share one, whichever of them are asked for."""
@@ -175,17 +180,21 @@ def _pool_targets(encoded: Encoded, uses: Sequence[Use]) -> np.ndarray:
 
 
 def _pool_glosses(encoded: Encoded, uses: Sequence[Use]) -> np.ndarray:
-    """A gloss's first sentence is its definition. Punctuation would only blur it."""
     (_, ranges, vectors), parts = encoded, []
     for use in uses:
         first, last = _tokens_of(encoded, use)
-        start = use.end + len(_GLOSS_LINK)
-        end = (use.passage + "。").index("。", start)
-        tokens = [
+        start, end = _definition(use)
+        tokens = [  # Punctuation would only blur it.
             n for n, (a, b) in enumerate(ranges) if start <= a < end and use.passage[a:b].isalnum()
         ]
         parts.append([vectors[first : last + 1].mean(0), vectors[tokens or slice(None)].mean(0)])
     return np.array(parts)
+
+
+def _definition(use: Use) -> tuple[int, int]:
+    """The range of a gloss's first sentence."""
+    start = use.end + len(_GLOSS_LINK)
+    return start, (use.passage + "。").index("。", start)
 
 
 def _tokens_of(encoded: Encoded, use: Use) -> tuple[int, int]:

@@ -111,7 +111,7 @@ class _Senses(NamedTuple):
         senses = task.gold.argmax(axis=1)
         sizes = np.bincount(senses, minlength=task.n_senses)
         deviations = (vectors - means[senses])[sizes[senses] > 1].astype(np.float16)
-        freedom = len(task) - np.count_nonzero(sizes)
+        freedom = len(task) - int(np.count_nonzero(sizes))
         return cls(glosses, features.any(axis=1), means, deviations, freedom, counts, ranks)
 
 
@@ -130,7 +130,7 @@ class _Space(NamedTuple):
         matrix = whitening([word.deviations for word in words], freedom, len(centre))
         if freedom:  # A target keeps its length, on the whole.
             some = np.concatenate([w.means[w.counts > 0] for w in words])[:_ENOUGH_MEANS] - centre
-            matrix *= np.linalg.norm(some) / max(np.linalg.norm(some @ matrix), 1e-9)
+            matrix *= (np.linalg.norm(some) + 1e-9) / (np.linalg.norm(some @ matrix) + 1e-9)
         return cls(centre, glosses, matrix)
 
     def lesson(self, words: list[_Senses]) -> Lesson:
@@ -156,5 +156,5 @@ def _around_their_mean(vectors: np.ndarray, words: np.ndarray, is_known: np.ndar
 
 
 def gloss_classifier(features: EncoderFeatures) -> Classifier:
-    """A small encoder has not learnt to read a gloss, so there it counts for less."""
-    return Classifier(features, Gloss(gloss_weight=0.4 if features.is_small else 1.0), 7.0)
+    """A small encoder reads a gloss less well, so there it counts for less."""
+    return Classifier(features, Gloss(gloss_weight=0.7 if features.is_small else 1.0), 7.0)

@@ -14,6 +14,7 @@ import numpy as np
 
 from ..features import hub_encoder
 from ..features.hub_encoder import DEFAULT_TEACHER, INSTALL, HubEncoder
+from ..features.meanings import MEANINGS_FILE, Meanings
 from ..features.small_encoder import BUILTIN, NETWORK_FILE, network_path
 from ..features.vector_cache import cache_folder
 from ..formats.records import Job, Options
@@ -74,12 +75,13 @@ def pretrain(
     work = _work_folder(folded, characters, encoder)
     with locked(work):
         remove_drafts(work)
-        network, card = _distil(work, encoder, first, epochs)
+        network, meanings, card = _distil(work, encoder, first, epochs)
         card |= {"teacher": Path(teacher).name if teacher else DEFAULT_TEACHER, "epochs": epochs}
         card["start"] = start and Path(start).name
         with replacing(output) as draft:
             draft.mkdir()
             (draft / NETWORK_FILE).write_bytes(network)
+            meanings.save(draft)
             (draft / CARD_FILE).write_text(json.dumps(card, indent=1) + "\n", "utf-8")
     shutil.rmtree(work)
     return card
@@ -92,7 +94,7 @@ def _check_output(output: Path, start: str | Path | None, force: bool) -> None:
             f"{output}: exists and is not an encoder, so it is left alone. Choose another."
         )
     is_start = names and start and network_path(str(start)).samefile(output / NETWORK_FILE)
-    if not force and (is_start or names - {NETWORK_FILE, CARD_FILE, ".DS_Store"}):
+    if not force and (is_start or names - {NETWORK_FILE, MEANINGS_FILE, CARD_FILE, ".DS_Store"}):
         cause = "is also the encoder to start from" if is_start else "holds other files too"
         raise WsdError(f"{output}: {cause}. Choose another folder, or give --force.")
 
@@ -114,7 +116,7 @@ def _work_folder(folded: Iterable[str], characters: int, teacher: HubEncoder) ->
 
 def _distil(
     work: Path, encoder: HubEncoder, first: bytes | None, epochs: int
-) -> tuple[bytes, dict[str, Any]]:
+) -> tuple[bytes, Meanings, dict[str, Any]]:
     from ..training.distilling import learning, network_file
     from ..training.distilling.lessons import Lessons
     from ..training.distilling.teacher import teach
@@ -146,4 +148,4 @@ def _distil(
     )
     samples = (batch.codes for batch in islice(lessons.batches(shards[:1], 0), _SAMPLE_BATCHES))
     card = {"characters": int(lessons.counts.sum()), "cosine": round(cosines[-1], 4)}
-    return network_file.to_onnx(student, samples), card
+    return network_file.to_onnx(student, samples), lessons.meanings(), card

@@ -10,13 +10,12 @@ from torch.nn import functional
 
 from ...util.atomic import replacing
 from ...util.progress import track
-from .lessons import Batch, Lessons
+from .lessons import LEAST_COUNT, Batch, Lessons
 from .student import UNKNOWN, Shape, Student
 
 _BATCHES_PER_STEP = 8
 _MATRIX_RATE, _VECTOR_RATE, _EMBEDDING_RATE = 2e-3, 3e-3, 1.5e-2
 _WARM_UP, _COOL_DOWN = 0.01, 0.7  # As shares of the whole training.
-_LEAST_COUNT = 3  # A rarer character is an unknown one.
 _MOST_CHARACTERS = 12_000
 
 
@@ -26,7 +25,7 @@ def new_student(
     """It knows the characters of the text, starting from the teacher's `embeddings` of them."""
     torch.manual_seed(0)
     ranked = np.argsort(-counts[:0x2FFFF], kind="stable")[:_MOST_CHARACTERS]
-    codes = ranked[counts[ranked] >= _LEAST_COUNT]
+    codes = ranked[counts[ranked] >= LEAST_COUNT]
     student = Student(Shape(len(codes) + UNKNOWN + 1, output_width=output_width))
     student.ids[codes] = torch.arange(len(codes), dtype=torch.int32) + UNKNOWN + 1
     table = embeddings("".join(map(chr, codes)))

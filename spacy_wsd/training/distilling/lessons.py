@@ -2,19 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from ...features.meanings import Meanings
+from ...features.vectors import unit
 from ...text.hashing import code_points
 from .passages import read_passages
 
 SHARDS_AT_ONCE = 8  # What is in memory, however much text there is.
+LEAST_COUNT = 3  # A rarer character is an unknown one.
 
 _BATCH_CHARACTERS = 1024
-_SHARDS_FOR_MEANS = 32
+_SHARDS_FOR_MEANS, _BATCHES_FOR_SPREAD = 32, 40
 _COMMON_SHARE = 0.001
 _OTHER_THAN_HAN = 0.2
 
@@ -27,10 +30,13 @@ class Batch(NamedTuple):
 
 def character_weights(counts: np.ndarray) -> np.ndarray:
     """By code point. Very common characters, and those that are not Han, count for less."""
-    codes = np.arange(len(counts))
-    is_han = (codes >= 0x3400) & (codes <= 0x9FFF) | (codes >= 0x20000) & (codes <= 0x323AF)
+    is_han = _are_han(np.arange(len(counts)))
     rarity = np.sqrt(_COMMON_SHARE * counts.sum() / np.maximum(counts, 1))
     return (np.minimum(rarity, 1) * np.where(is_han, 1, _OTHER_THAN_HAN)).astype(np.float32)
+
+
+def _are_han(codes: np.ndarray) -> np.ndarray:
+    return (codes >= 0x3400) & (codes <= 0x9FFF) | (codes >= 0x20000) & (codes <= 0x323AF)
 
 
 def shard_codes(shard: Path) -> np.ndarray:
@@ -60,6 +66,15 @@ class Lessons:
             np.add.at(sums, rows, np.load(vectors_file(shard)).astype(np.float32))
             sizes += np.bincount(rows, minlength=len(sums))
         self._means = sums / sizes[:, None]
+
+    def meanings(self) -> Meanings:
+        """Each Chinese character's mean, on axes that are scaled as the exported student's are."""
+        codes = np.flatnonzero(self.counts >= LEAST_COUNT)
+        codes = codes[_are_han(codes)]
+        batches = islice(self.batches(self.shards[:1], 0), _BATCHES_FOR_SPREAD)
+        spread = np.concatenate([np.concatenate(batch.vectors) for batch in batches]).std(axis=0)
+        vectors = self._means[self._rows[codes]] * self._steps / np.sqrt(np.maximum(spread, 1e-6))
+        return Meanings.of(codes, unit(vectors) * self._weights[codes, None])
 
     def rounds(self, epochs: int) -> list[list[Path]]:
         """The shards that are mixed and read together, for all the epochs."""
