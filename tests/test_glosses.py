@@ -3,12 +3,15 @@
 import statistics
 import sys
 
+import numpy as np
 import pytest
 from helpers import SAMPLE_TEST, cli, row, sample
 
 import spacy_wsd
 from spacy_wsd import WsdError
+from spacy_wsd.features.encoded import EncoderFeatures
 from spacy_wsd.features.hub_encoder import HubEncoder
+from spacy_wsd.text.fold import builtin_folding
 
 GLOSSES = """word,sense,gloss
 苹果,fruit,一种水果，果实圆形，味甜，可以吃。
@@ -50,12 +53,18 @@ def test_glosses_alone_make_a_model(from_glosses):
 
 
 def test_the_builtin_encoder_reads_glosses(tmp_path):
-    """The sample's glosses are English, so these are others of its senses."""
     table = GLOSSES + "花,flower,植物的花朵。\n花,spend,用掉、耗费。\n"
     table += "中医,doctor,看病的医生、大夫。\n中医,medicine,传统的医学理论。\n"
     (tmp_path / "d.csv").write_text(table, "utf-8")
     nlp = spacy_wsd.train(inventory=tmp_path / "d.csv", preset="standard")
     assert spacy_wsd.evaluate(nlp, sample("苹果", "花", "中医"))["micro"] >= 0.8
+
+
+def test_the_builtin_encoder_sees_what_a_definition_says():
+    glosses = ["医生。", "大夫、医师。古代也指官职。", "花朵。", "a doctor"]
+    rows = EncoderFeatures().of_glosses(["中医"] * 4, glosses, builtin_folding()).astype(float)
+    doctor, synonym, flower, english = np.split(rows, 2, axis=1)[1]
+    assert doctor @ synonym > 0.4 > doctor @ flower and not english.any()
 
 
 def test_explain_shows_the_gloss_and_the_nearest_evidence(from_glosses):
