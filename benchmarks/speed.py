@@ -52,7 +52,7 @@ def _accuracy(system: Any, docs: Sequence[Doc], records: Sequence[Record]) -> fl
 
 def _speeds(systems: Sequence[Any], docs: Sequence[Doc]) -> list[float]:
     """The best of several runs, taken in turns."""
-    times = [[_time(system, docs) for system in systems] for _ in range(8)]
+    times = [[_time(system, docs) for system in systems] for _ in range(20)]
     return (len(docs) / np.min(times, axis=0)).tolist()
 
 

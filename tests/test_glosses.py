@@ -61,9 +61,10 @@ def test_the_builtin_encoder_reads_glosses(tmp_path):
 
 
 def test_the_builtin_encoder_sees_what_a_definition_says():
-    glosses = ["医生。", "大夫、医师。古代也指官职。", "花朵。", "a doctor"]
-    rows = EncoderFeatures().of_glosses(["中医"] * 4, glosses, builtin_folding()).astype(float)
-    doctor, synonym, flower, english = np.split(rows, 2, axis=1)[1]
+    glosses = ["医生。", "大夫、医师。古代指官职。", "花朵。", "a doctor", "名詞。醫生"]
+    rows = EncoderFeatures().of_glosses(["中医"] * 5, glosses, builtin_folding()).astype(float)
+    doctor, synonym, flower, english, with_class = np.split(rows, 2, axis=1)[1]
+    assert with_class == pytest.approx(doctor)
     assert doctor @ synonym > 0.4 > doctor @ flower and not english.any()
 
 
@@ -161,3 +162,12 @@ def test_uses_of_a_withheld_sense_are_unfamiliar(tmp_path):
 
 def test_a_model_with_no_encoder_cannot_tell(nlp):
     assert nlp("中医")._.senses[0].familiarity is None
+
+
+def test_suggest_asks_nothing_of_a_dictionarys_word_with_one_sense(tmp_path):
+    others = ["的", "是", "不", "在", *(f"甲{chr(0x4E00 + n)}" for n in range(1000))]
+    table = GLOSSES + "".join(f"{word},1,某个意思\n" for word in others)
+    (tmp_path / "d.csv").write_text(table, "utf-8")
+    nlp = spacy_wsd.train(inventory=tmp_path / "d.csv", preset="standard")
+    picks = spacy_wsd.suggest(nlp, ["他的雨伞是不在的。", "我吃苹果。"])
+    assert [own["targets"][0]["word"] for own in picks] == ["苹果"]

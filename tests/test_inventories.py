@@ -5,6 +5,7 @@ import tarfile
 
 import pytest
 from files import json_lines, labels, put, row
+from helpers import cli
 
 import spacy_wsd
 from spacy_wsd import WsdError
@@ -145,3 +146,37 @@ def test_a_later_inventory_in_the_other_script_overrules_the_earlier(tmp_path):
     texts = ["這支隊伍", "这支队伍", "先來，後到", "冊立為后"]
     expected = ["troops", "troops", "時間較晚。", "君主的妻子。"]
     assert glosses_given([first, second], texts) == expected
+
+
+@pytest.mark.parametrize(
+    "files, expected",
+    [
+        (
+            ["发,1,送出", "發,1,射出\n髮,1,頭上的毛"],
+            {"发": ["送出"], "發": ["射出"], "髮": ["頭上的毛"]},
+        ),
+        (["标,1,记号", "標,1,記號。\n摽,1,落下"], {"標": ["記號。"], "摽": ["落下"]}),
+        (
+            ["中医,1,医学\n中医,2,医生", "中醫,2,大夫\n中医,3,医院"],
+            {"中醫": ["医学", "大夫", "医院"]},
+        ),
+        (["廣,1,寬度\n广,1,大屋"], {"廣": ["寬度"], "广": ["大屋"]}),
+        (["刱,1,開始\n創,1,開始。\n創,2,獨特的"], {"創": ["開始。", "獨特的"]}),
+    ],
+)
+def test_which_listed_spellings_are_one_word(tmp_path, files, expected):
+    paths = [
+        put(tmp_path / f"{n}.csv", f"word,sense,gloss\n{own}\n") for n, own in enumerate(files)
+    ]
+    pipe = spacy_wsd.train(inventory=paths, preset="standard").get_pipe("wsd")
+    entries = pipe.step().model.lexicon.entries
+    assert {word: entry.glosses for word, entry in entries.items()} == expected
+
+
+def test_old_ids_and_overruled_glosses_across_scripts(tmp_path):
+    first = put(tmp_path / "a.csv", "word,sense,gloss,replaces\n中医,med,医学,1\n中医,doc,医生,2\n")
+    second = put(tmp_path / "b.csv", "word,sense,gloss\n中醫,doc,看病的人\n")
+    corpus = read_corpus([row("她學的是[中醫]。", "1")], None, [first, second])
+    assert [own[4] for own in labels(corpus)] == ["med"]
+    options = "--inventory", first, "--inventory", second, "--preset", "standard"
+    assert "overruled: 1" in cli("train", *options, "-o", tmp_path / "model").stdout

@@ -1,5 +1,6 @@
 """Each quick way to read a batch gives what the plain way gives."""
 
+import pickle
 import re
 
 import numpy as np
@@ -92,3 +93,9 @@ def test_given_targets_follow_their_characters_through_retokenising(nlp, merged,
         retokenizer.merge(doc[:merged])
     [record] = nlp(doc)._.senses
     assert (record.start, record.end, record.word, record.sense) == (7, 9, "中医", "doctor")
+
+
+def test_predictions_can_go_to_another_process(nlp):
+    pipe, doc = nlp.get_pipe("wsd"), nlp.make_doc("他去看中医。")
+    pipe.set_annotations([doc], pickle.loads(pickle.dumps(pipe.predict([doc]))))
+    assert doc._.senses == nlp(doc.text)._.senses != ()

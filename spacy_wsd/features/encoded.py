@@ -1,5 +1,6 @@
 """Features from a frozen encoder: the target, its two neighbours, and the whole passage."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import blake2b
@@ -19,9 +20,11 @@ from .small_encoder import BUILTIN, NETWORK_FILE, SmallEncoder, network_path
 
 MAX_WINDOW = 128
 N_PARTS = 4  # The target's vector comes first, and the passage's last.
+N_GLOSS_PARTS = 2  # At the word, and over its definition.
 
 _NEIGHBOUR_WEIGHT, _PASSAGE_WEIGHT = 0.25, 0.5
 _GLOSS_LINK, _GLOSS_CHARACTERS = "，即", 40
+_WORD_CLASS = re.compile("(?:[^。]{1,3}词|[名动形副介连助叹代数量])。(?=.)")
 _LARGE_WINDOW = 24
 
 
@@ -114,7 +117,7 @@ class EncoderFeatures(Features):
         rows = self._recall_or_encode(uses, _pool_glosses)
         if self.is_small and (meanings := load_meanings(network_path(self.name).parent)):
             definitions = (use.passage[slice(*_definition(use))] for use in uses)
-            rows[:, rows.shape[1] // 2 :] = list(map(meanings.of_text, definitions))
+            rows[:, rows.shape[1] // N_GLOSS_PARTS :] = list(map(meanings.of_text, definitions))
         return rows
 
     def _uses(self, contexts: Contexts) -> list[Use]:
@@ -154,7 +157,7 @@ class EncoderFeatures(Features):
         name = self.encoder.cache_name()
         if name is None:
             return self._encode(uses, pool)
-        name += repr((_NEIGHBOUR_WEIGHT, _PASSAGE_WEIGHT) if pool is _pool_targets else 2).encode()
+        name += repr((pool.__name__, _NEIGHBOUR_WEIGHT, _PASSAGE_WEIGHT)).encode()
         keys = [blake2b(name + repr(tuple(use)).encode(), digest_size=16).digest() for use in uses]
         known = vector_cache.recall(keys)
         if missing := {key: use for key, use in zip(keys, uses, strict=True) if key not in known}:
@@ -165,6 +168,11 @@ class EncoderFeatures(Features):
         return np.frombuffer(b"".join(known[key] for key in keys), np.float16).reshape(
             len(keys), -1
         )
+
+
+def at_target(rows: np.ndarray) -> np.ndarray:
+    """The target's own vector in each row of features."""
+    return rows[:, : rows.shape[1] // N_PARTS]
 
 
 def _pool_targets(encoded: Encoded, uses: Sequence[Use]) -> np.ndarray:
@@ -192,8 +200,10 @@ def _pool_glosses(encoded: Encoded, uses: Sequence[Use]) -> np.ndarray:
 
 
 def _definition(use: Use) -> tuple[int, int]:
-    """The range of a gloss's first sentence."""
+    """The range of a gloss's first sentence, after any that only names the word's class."""
     start = use.end + len(_GLOSS_LINK)
+    if label := _WORD_CLASS.match(use.passage, start):
+        start = label.end()
     return start, (use.passage + "。").index("。", start)
 
 

@@ -6,8 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..data.inventory import Inventory
-from ..text.lexicon import merge_spellings
 from ..util.errors import WsdError
 from ..util.memory import no_collection
 from . import moe
@@ -16,7 +14,7 @@ from .files import check_input
 from .jsonl import read_rows
 from .marks import find_targets
 from .records import Job, Options, Record, checked, clean_name
-from .senses import SenseList
+from .senses import SenseList, overlay
 from .sheets import SHEETS, open_sheets
 from .source import extension
 
@@ -43,24 +41,14 @@ def read_inventories(paths: Sequence[Path], job: Job, needs_senses: bool = True)
         _read_into(senses, path, job, needs_senses)
         if not senses.glosses:
             raise WsdError(f"{path}: the inventory is empty.")
-        senses.glosses = _overlaid(earlier, senses.glosses, job) if earlier else senses.glosses
+        for word, glosses in senses.glosses.items():
+            known = earlier.setdefault(word, glosses)
+            if known is not glosses:
+                overlay(known, glosses, job)
+        senses.glosses = earlier
+    senses.join_spellings(job)
     senses.settle(job)
     return senses
-
-
-def _overlaid(earlier: Inventory, later: Inventory, job: Job) -> Inventory:
-    """The later file may spell a word in the other script."""
-    before, result = SenseList(earlier), dict(earlier)
-    for word, glosses in later.items():
-        other = before.listed(word) or word
-        is_same = other not in later and len(set(merge_spellings([word, other]).values())) == 1
-        known = earlier.get(other if is_same else word, {})
-        for sense, gloss in glosses.items():
-            if gloss and known.get(sense) not in (None, gloss):
-                job.skipped["glosses that a later inventory overruled"] += 1
-            known[sense] = gloss or known.get(sense)
-        result[word] = known
-    return result
 
 
 def _read_into(senses: SenseList, path: Path, job: Job, needs_senses: bool) -> None:

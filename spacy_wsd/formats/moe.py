@@ -82,7 +82,8 @@ def _add_entries(
         if len(listed) == 1 and _is_other_form(word, listed[0].get(keys.gloss) or ""):
             job.skipped["dictionary entries for another form of a character"] += 1
             continue
-        for number, own in enumerate(listed, max(map(int, senses.glosses.get(word, "0"))) + 1):
+        last = max(map(int, senses.glosses.get(word, ())), default=0)  # A word may come twice.
+        for number, own in enumerate(listed, last + 1):
             sense, gloss = str(number), own.get(keys.gloss) or ""
             if len(listed) > 1 and gloss and _READING_NOTE.fullmatch(gloss):
                 job.skipped["dictionary senses that only give another reading"] += 1

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from ..data.inventory import NOT_THIS_WORD, Inventory
 from ..text.fold import builtin_folding, fold_word
+from ..text.lexicon import glosses_differ, merge_spellings
 from ..util.errors import WsdError
 from .records import Job, Record, as_sense, is_guess, senses_of
 
@@ -34,6 +35,18 @@ class SenseList:
                 "An old id can mean only one sense: to split one, relabel its rows."
             )
 
+    def join_spellings(self, job: Job) -> None:
+        """The spellings of one word come to share all their senses and old ids."""
+        names = merge_spellings((), self.glosses)
+        firsts: dict[str, str] = {}
+        for spelling, glosses in self.glosses.items():
+            if (first := firsts.setdefault(names[spelling], spelling)) != spelling:
+                overlay(self.glosses[first], glosses, job)
+                self.glosses[spelling] = self.glosses[first]
+                for old, (new, place) in self.successors.get(spelling, {}).items():
+                    self.replace(place, first, old, new)
+                self.successors[spelling] = self.successors.setdefault(first, {})
+
     def settle(self, job: Job) -> None:
         """Follows each chain of replacements to its end. A replaced sense is listed no more."""
         for word, successors in self.successors.items():
@@ -59,7 +72,7 @@ class SenseList:
         counts: Counter[tuple[str, str, str]] = Counter()
         for record in records if self.successors else ():
             for target in record.targets:
-                word, old = self.listed(record.locate(target).word), senses_of(target)
+                word, old = self._listed(record.locate(target).word), senses_of(target)
                 if word not in self.successors:
                     continue
                 names = {own: new for own, (new, _) in self.successors[word].items()}
@@ -84,7 +97,7 @@ class SenseList:
             for target in record.targets:
                 spelling = record.locate(target).word
                 for sense in senses_of(target):
-                    if not (word := self.listed(spelling)):
+                    if not (word := self._listed(spelling)):
                         unlisted[spelling] = None
                     elif sense not in self.glosses[word] and sense != NOT_THIS_WORD:
                         nearest = get_close_matches(sense, list(self.glosses[word]), 1, 0)[0]
@@ -94,7 +107,7 @@ class SenseList:
                         )
         return list(unlisted)
 
-    def listed(self, spelling: str) -> str:
+    def _listed(self, spelling: str) -> str:
         """The inventory's spelling of a word, or nothing."""
         alike = self._by_fold.get(fold_word(spelling), [""])
         return spelling if spelling in self.glosses else alike[0]
@@ -122,6 +135,13 @@ class SenseList:
         for folded, word in zip(builtin_folding().words(words), words, strict=True):
             groups.setdefault(folded, []).append(word)
         return groups
+
+
+def overlay(known: dict[str, str | None], later: dict[str, str | None], job: Job) -> None:
+    for sense, gloss in later.items():
+        if gloss and glosses_differ(gloss, known.get(sense)):
+            job.skipped["glosses that a later inventory overruled"] += 1
+        known[sense] = gloss or known.get(sense)
 
 
 def _summed(pairs: Iterable[tuple[str, float]]) -> dict[str, float]:

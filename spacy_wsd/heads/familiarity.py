@@ -3,9 +3,11 @@
 Two signs count: how near the nearest uses are, and how well any one sense's uses account for it.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 
-from ..features.encoded import N_PARTS
+from ..features.encoded import at_target
 from ..features.vectors import unit
 from .base import Params, Task
 from .levels import from_levels, to_levels
@@ -19,14 +21,27 @@ _NEW_SENSE_SKEW = 0.4  # Its uses' familiarity is taken to be Beta(this, 1).
 _LOGISTIC_TO_NORMAL = 1.7
 
 
-def fit_familiarity(task: Task) -> Params:
-    """Keeps some of each sense's vectors. Empty if there are too few sentences to compare."""
+def fit_familiarity(tasks: Mapping[str, Task]) -> dict[str, Params]:
+    """For the words that have enough sentences to compare."""
+    means = {w: at_target(own.features).mean(0, np.float32) for w, own in tasks.items() if len(own)}
+    total = sum(means.values())
+    # What a use has in common with other words' uses says nothing of its sense.
+    fitted = {
+        word: _fit_word(tasks[word], ((total - mean) / len(means)).astype(np.float16))
+        for word, mean in means.items()
+    }
+    return {word: params for word, params in fitted.items() if params}
+
+
+def _fit_word(task: Task, centre: np.ndarray) -> Params:
+    """Keeps some of each sense's vectors."""
     senses = np.where(task.is_taught, -1, task.gold.argmax(axis=1))
     once = np.sort(np.unique(task.sentences, return_index=True)[1])
     rows = np.concatenate([once[senses[once] == n][:_MOST_PER_SENSE] for n in range(task.n_senses)])
     if len(rows) < _LEAST_SENTENCES:
         return {}
-    params = {"senses": senses[rows], **to_levels("uses", _compared(task.features[rows]))}
+    params: Params = {"senses": senses[rows], "centre": centre}
+    params |= to_levels("uses", _compared(params, task.features[rows]))
     cosines = cosines_to_uses(params, task.features[rows])
     gold = params["senses"][:, None] == np.unique(params["senses"])
     inverse = np.linalg.inv(cosines + _L2 * np.eye(len(rows)))
@@ -52,11 +67,11 @@ def log_odds_of_new_sense(known: np.ndarray) -> np.ndarray:
 
 
 def cosines_to_uses(params: Params, rows: np.ndarray) -> np.ndarray:
-    return _compared(rows) @ from_levels("uses", params).T
+    return _compared(params, rows) @ from_levels("uses", params).T
 
 
-def _compared(rows: np.ndarray) -> np.ndarray:
-    return unit(rows[:, : rows.shape[1] // N_PARTS].astype(float))
+def _compared(params: Params, rows: np.ndarray) -> np.ndarray:
+    return unit(at_target(rows).astype(float) - params.get("centre", 0))
 
 
 def _signs(cosines: np.ndarray, by_sense: np.ndarray) -> np.ndarray:

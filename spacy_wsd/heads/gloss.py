@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..features.base import Features
-from ..features.encoded import N_PARTS, EncoderFeatures
+from ..features.encoded import N_GLOSS_PARTS, EncoderFeatures, at_target
 from ..features.vectors import unit
 from .base import Head, Learnt, Params, Task
 from .classifier import Classifier
@@ -75,7 +75,7 @@ class Gloss(Head):
         return prior.astype(np.float32)
 
     def nearness(self, params: Params, rows: np.ndarray, shared: Mapping[str, Any]) -> Nearness:
-        targets = unit(_at_target(rows) - shared["centre"]).astype(float)
+        targets = unit(at_target(rows) - shared["centre"]).astype(float)
         to_gloss = self.gloss_weight * targets @ from_levels("glosses", params).T
         examples = from_levels("examples", params).T if "examples" in params else None
         to_examples = 0 * to_gloss if examples is None else self.example_weight * targets @ examples
@@ -84,10 +84,6 @@ class Gloss(Head):
     def score(self, params: Params, rows: np.ndarray, shared: Mapping[str, Any]) -> np.ndarray:
         to_gloss, to_examples, prior = self.nearness(params, rows, shared)
         return to_gloss + to_examples + prior
-
-
-def _at_target(rows: np.ndarray) -> np.ndarray:
-    return rows[:, : rows.shape[1] // N_PARTS]
 
 
 class _Senses(NamedTuple):
@@ -105,14 +101,14 @@ class _Senses(NamedTuple):
     def of(cls, task: Task) -> "_Senses":
         assert task.glosses is not None
         (features, ranks), counts = task.glosses, task.counts()
-        glosses = features.reshape(len(features), 2, -1)
-        vectors = _at_target(task.features).reshape(len(task), glosses.shape[2])
+        glosses = features.reshape(len(features), N_GLOSS_PARTS, -1)
+        vectors = at_target(task.features).reshape(len(task), glosses.shape[2])
         means = (task.gold / np.maximum(counts, 1e-9)).astype(np.float32).T @ vectors
         senses = task.gold.argmax(axis=1)
         sizes = np.bincount(senses, minlength=task.n_senses)
         deviations = (vectors - means[senses])[sizes[senses] > 1].astype(np.float16)
         freedom = len(task) - int(np.count_nonzero(sizes))
-        return cls(glosses, features.any(axis=1), means, deviations, freedom, counts, ranks)
+        return cls(glosses, np.any(features, axis=1), means, deviations, freedom, counts, ranks)
 
 
 class _Space(NamedTuple):

@@ -48,7 +48,7 @@ def questions(
         if words:
             rows += [row for row in zip(*places.T.tolist(), words, strict=True) if found[row[0]]]
             rows.sort(key=itemgetter(0))
-        *columns, words = map(list, zip(*rows, strict=True)) if rows else ([], [], [], [])
+        *columns, words = (list(map(itemgetter(column), rows)) for column in range(4))
         places = np.array(columns, np.intp).T
 
     def passed_over() -> list[Match]:

@@ -71,9 +71,7 @@ def given_targets(docs: Sequence[Doc], texts: Sequence[str]) -> Given:
     """Only offsets are read, and those are right even after retokenising."""
     groups: list[Any] = [doc.spans.data.get(TARGETS_KEY) for doc in docs]
     rows = []
-    known: dict[
-        tuple[int, int], tuple[tuple[int, int] | None, str]
-    ] = {}  # Strings are slow to get.
+    known: dict[tuple[int, int], tuple] = {}  # By hashes, since strings are slow to get.
     for number, group in enumerate(groups):
         for n in range(len(group or ())):
             span = readable_span(group, n)

@@ -105,7 +105,7 @@ class WordSenseDisambiguator(Saveable, TrainablePipe):  # type: ignore[misc]
             asked = read_answers(docs, self.targets_from, self.name)
         else:
             asked = questions(member.model.finder, batch, given_targets(docs, table.texts))
-        return Predictions(table, member.answer(batch, asked))
+        return Predictions(table, member.answer(batch, asked._replace(passed_over=list)))
 
     def set_annotations(self, docs: Iterable[Doc], scores: Predictions | None) -> None:
         if scores:

@@ -50,6 +50,7 @@ def training(summary: Mapping[str, Any], output: Path) -> Iterator[str]:
             {**summary, "rare": []} if gloss_only else summary, per_word=False
         )
     else:
+        yield from left_out(summary["skipped"])
         yield from summary["notes"]
     senses = counted(summary["known_senses"], "sense")
     yield f"The model knows {counted(summary['known_words'], 'word')} and {senses}."

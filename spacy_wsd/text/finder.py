@@ -22,8 +22,8 @@ FIND_MODES = ("auto", "words", "all")
 _TRUSTED_SHARE = 0.1
 _MOST_SPELLINGS = 2**18
 
-# What a match's host says of it, if anything. Only a label makes it trusted or refused.
-_TRUSTED, _HELD, _REFUSED = 1, 2, 3
+# What a match's host says of it. Only a label makes it trusted or refused.
+_FREE, _TRUSTED, _HELD, _REFUSED = range(4)
 
 
 class Match(NamedTuple):
@@ -68,7 +68,8 @@ class Finder:
             return NO_FINDS
         passages = Passages(text, self.style_weights, runs_on)
         if mode == "all":
-            hosted, verdicts = Hosted(starts, ends, starts, ends, starts < 0), 0 * starts
+            hosted = Hosted(starts, ends, starts, ends, np.zeros(len(starts), bool))
+            verdicts = np.full(len(starts), _FREE)
         else:
             hosted = with_hosts(text, starts, ends)
             verdicts = self._judge_hosts(hosted, passages, mode)
@@ -140,7 +141,7 @@ class Finder:
         return {}
 
     def _judge_hosts(self, hosted: Hosted, passages: Passages, mode: str) -> np.ndarray:
-        verdicts, is_bound = np.zeros(len(hosted.starts), np.int8), hosted.is_bound
+        verdicts, is_bound = np.full(len(hosted.starts), _FREE), hosted.is_bound
         if len(bound := is_bound.nonzero()[0]):
             verdicts[bound] = self._judge_bound(hosted.take(bound), passages, mode)
         if self.lexicon.covers_language:
@@ -153,7 +154,8 @@ class Finder:
         # A whole dictionary lists its compounds, which then hold their parts. Others are loose.
         is_short = (bound.ends - bound.starts == 1) & (not self.lexicon.covers_language)
         is_loose = are_loose(text, bound, is_short, is_classical, self.rare_name)
-        verdicts, hashes = ~is_loose * _HELD, self._host_hashes(text, bound, is_classical)
+        verdicts = np.where(is_loose, _FREE, _HELD)
+        hashes = self._host_hashes(text, bound, is_classical)
         for hosts, verdict in (self.refused, _REFUSED), (self.trusted, _TRUSTED):
             if len(hosts):
                 verdicts[look_up(hosts, hashes)[1]] = verdict
@@ -165,7 +167,8 @@ class Finder:
             not any(form.is_labelled for form in self.lexicon.by_folded[unify(spelling)])
             for spelling in slices(passages.text.text, joined.starts, joined.ends)
         ]
-        return ~self._are_classical(joined, passages, mode) * is_listed_only * _HELD
+        is_modern = ~self._are_classical(joined, passages, mode)
+        return np.where(is_modern & np.array(is_listed_only, bool), _HELD, _FREE)
 
     def _are_classical(self, matches: Hosted, passages: Passages, mode: str = "auto") -> np.ndarray:
         if mode == "words" or self.fixed_style:

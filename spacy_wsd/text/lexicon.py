@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from ..data.inventory import Entry, Inventory
 from .fold import BY_PHRASE, Folding, builtin_folding, fold_word, is_common_traditional
+from .style import script_of
 
 TRADITIONAL, EITHER, SIMPLIFIED = 1, 0, -1
 
@@ -118,11 +119,12 @@ def by_frequency(items: Iterable[Any]) -> list[Any]:
 def merge_spellings(spellings: Iterable[str], inventory: Inventory | None = None) -> dict[str, str]:
     """Each spelling's word, the commonest first.
 
-    队伍 and 隊伍 are one word. 后 and 後 are two, since traditional script has both. So are any two
-    whose entries give one id different glosses.
+    队伍 and 隊伍 are one word. 后 and 後 are two, since traditional script has both. So are
+    variants, such as 照 and 曌, whose entries give one id different glosses.
     """
     listed = inventory or {}
-    ranked = by_frequency([*spellings, *listed])
+    counts = Counter([*spellings, *listed])
+    ranked = sorted(counts, key=lambda spelling: (-counts[spelling], spelling))
     alike = defaultdict(list)
     for folded, spelling in zip(builtin_folding().words(ranked), ranked, strict=True):
         alike[folded].append(spelling)
@@ -130,13 +132,16 @@ def merge_spellings(spellings: Iterable[str], inventory: Inventory | None = None
     for rivals in (group for group in alike.values() if len(group) > 1):
         forms = {rival: _traditional_form(rival) for rival in rivals}
         are_apart = len(set(forms.values()) - {""}) > 1
+        # Of a dictionary's forms of a word, a common one names it.
+        rare = {own for own in rivals if own in listed and not all(map(is_common_traditional, own))}
+        rivals.sort(key=lambda rival: (-counts[rival], rival in rare))
         groups: list[list[str]] = []
         for spelling in rivals:
             fitting = (
                 group
                 for group in groups
                 if not are_apart or forms[group[0]] == forms[spelling]
-                if not any(_clash(listed.get(spelling, {}), listed.get(own, {})) for own in group)
+                if not any(_clash(spelling, own, listed) for own in group)
             )
             if not (group := next(fitting, [])):
                 groups.append(group)
@@ -145,9 +150,22 @@ def merge_spellings(spellings: Iterable[str], inventory: Inventory | None = None
     return words
 
 
-def _clash(one: Mapping[str, str | None], other: Mapping[str, str | None]) -> bool:
-    pairs = ((one[sense], other[sense]) for sense in one.keys() & other.keys())
-    return any(a and b and fold_word(a) != fold_word(b) for a, b in pairs)
+def _clash(one: str, other: str, inventory: Inventory) -> bool:
+    ours, theirs = inventory.get(one, {}), inventory.get(other, {})
+    for simplified, glosses, traditional in (one, ours, other), (other, theirs, one):
+        # A dictionary in traditional script lists 宁 for its own senses, not for those of 寧.
+        text = "".join(filter(None, glosses.values())).replace(simplified, "")
+        is_pair = script_of(simplified) == SIMPLIFIED and _traditional_form(traditional)
+        if is_pair and (text.isascii() or script_of(text) == SIMPLIFIED):
+            return False
+    return any(glosses_differ(ours[sense], theirs[sense]) for sense in ours.keys() & theirs.keys())
+
+
+def glosses_differ(one: str | None, other: str | None) -> bool:
+    """In more than script and punctuation."""
+    if not (one and other):
+        return False
+    return len({tuple(filter(str.isalnum, fold_word(own))) for own in (one, other)}) > 1
 
 
 def _traditional_form(spelling: str) -> str:

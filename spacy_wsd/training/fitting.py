@@ -150,12 +150,12 @@ def _finish(model: SenseModel, dataset: Dataset, words: Mapping[str, Word]) -> N
         for name, word in _with_classifier(_with_glosses(words)).items()
     }
     if isinstance(dataset.features[-1], EncoderFeatures):
-        fitted = {
-            name: fit_familiarity(word.tasks[-1])
+        tasks = {
+            name: word.tasks[-1]
             for name, word in words.items()
             if word.has_classifier or not dataset.is_dictionary
         }
-        model.familiar = model.familiar | {name: own for name, own in fitted.items() if own}
+        model.familiar = model.familiar | fit_familiarity(tasks)
 
 
 def _no_digests() -> Digests:

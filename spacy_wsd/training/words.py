@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data.inventory import NOT_THIS_WORD, Entry, Inventory
-from ..features.encoded import N_PARTS, EncoderFeatures
+from ..features.encoded import N_GLOSS_PARTS, N_PARTS, EncoderFeatures
 from ..heads.base import Glosses, Task
 from ..text.fold import Folding
 from ..text.lexicon import Form, Lexicon, by_frequency, merge_spellings
@@ -172,8 +172,9 @@ def _word(
     ]
     has_classifier = glosses is None or not all(label.is_example for label in labels)
     ranks = np.array([0 if has_classifier else listed.index(sense) for sense in entry.senses])
+    width = 0 if glosses is None else glosses.shape[1] // N_GLOSS_PARTS
     task = Task(
-        np.zeros((0, 0 if glosses is None else glosses.shape[1] // 2 * N_PARTS), np.float16),
+        np.zeros((0, N_PARTS * width), np.float16),
         weighted([label.shares for label in labels], [label.weight for label in labels]),
         np.array([instance.sentence for instance in instances], np.uint64),
         np.array([label.is_taught for label in labels], bool),

@@ -154,12 +154,15 @@ def _at_random(sample: Sample, limit: int) -> list[_Pick]:
 
 
 def _most_useful(sample: Sample, limit: int, finder: Finder, tagger: Tagger | None) -> list[_Pick]:
-    n_uses = sum(map(len, sample.uses.values()))
+    lexicon, by_word = finder.lexicon, sample.uses
+    if lexicon.covers_language:  # It has all of a word's senses, so one leaves nothing to ask.
+        by_word = {word: uses for word, uses in by_word.items() if len(lexicon.glosses(word)) > 1}
+    n_uses = sum(map(len, by_word.values()))
     n_hosts = max(round(_PASSED_OVER_SHARE * limit), limit - n_uses)
     picks = [_Pick(use, "passed over") for use in sample.passed_over[:n_hosts]]
-    limit, sizes = limit - len(picks), [len(uses) for uses in sample.uses.values()]
+    limit, sizes = limit - len(picks), [len(uses) for uses in by_word.values()]
     share = bisect_left(range(limit), limit, key=lambda each: np.minimum(sizes, each).sum())
-    encoder, pools = EncoderFeatures(), list(sample.uses.values())[:limit]
+    encoder, pools = EncoderFeatures(), list(by_word.values())[:limit]
     rankings = []
     for uses in track(pools, "Comparing uses"):
         uses = uses[: max(_POOL_PER_WORD, 2 * share)]
