@@ -51,8 +51,8 @@ def _accuracy(system: Any, docs: Sequence[Doc], records: Sequence[Record]) -> fl
 
 
 def _speeds(systems: Sequence[Any], docs: Sequence[Doc]) -> list[float]:
-    """The best of several runs, taken in turns."""
-    times = [[_time(system, docs) for system in systems] for _ in range(20)]
+    """The best of several runs. They take turns of three, so that each also runs warm."""
+    times = [[min(_time(own, docs) for _ in range(3)) for own in systems] for _ in range(8)]
     return (len(docs) / np.min(times, axis=0)).tolist()
 
 

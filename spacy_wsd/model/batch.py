@@ -51,7 +51,7 @@ class Batch:
         """`places` has a row per target: the text's number, and start and end in that text."""
         text = self.folded(folding)
         starts, ends = text.locate(*places.T)
-        if (starts >= ends).any():
+        if np.count_nonzero(starts >= ends):
             number, start, end = places[(starts >= ends).argmax()].tolist()
             raise WsdError(
                 f"The target at characters {start} to {end} of {self.texts[number][:40]!r} "

@@ -53,7 +53,8 @@ def write_answers(table: DocTable, key: str, writer: str, results: Answers) -> N
     columns = results.places[:, 0].tolist(), results.answers, *table.covers(results.places)
     for number, answer, first, last, offset in zip(*columns, strict=True):
         start, end, word, sense, _, _ = answer
-        attrs = groups[number].attrs
+        group = groups[number]
+        attrs = group.attrs
         attrs["targets"].append(answer)
         if entry := entries.get(word):
             attrs[LEXICON_ATTRIBUTE][word] = entry
@@ -64,7 +65,7 @@ def write_answers(table: DocTable, key: str, writer: str, results: Answers) -> N
                 strings = sense or "", word, place_id(offset, end - start)
                 hashes[names] = list(map(doc.vocab.strings.add, strings))
             label, kb_id, span_id = hashes[names]
-            groups[number].append(Span(doc, first, last, label, None, None, kb_id, span_id))
+            group.append(Span(doc, first, last, label, None, None, kb_id, span_id))
 
 
 def read_written(doc: Doc, key: str) -> Written | None:

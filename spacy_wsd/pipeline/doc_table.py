@@ -63,7 +63,7 @@ class DocTable:
 
     def _read(self, attributes: list[int]) -> list[np.ndarray]:
         arrays = [doc.to_array(attributes) for doc in self.docs]  # type: ignore[arg-type]
-        table = arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+        table = np.frombuffer(b"".join(arrays), np.uint64)  # type: ignore[arg-type]
         self._columns.update(zip(attributes, table.reshape(-1, len(attributes)).T, strict=True))
         return arrays
 

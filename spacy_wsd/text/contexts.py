@@ -34,15 +34,15 @@ class Window(NamedTuple):
 
     offsets: np.ndarray
     sides: np.ndarray  # 0 for left, 1 for the target, 2 for right.
+    next_sides: np.ndarray  # One more.
     centre: slice  # The column of offset 0, if there is one.
 
 
 @cache
 def window(first: int, last: int) -> Window:
     offsets = np.arange(first, last + 1)
-    return Window(
-        offsets, np.sign(offsets) + 1, slice(-first, 1 - first) if first <= 0 else slice(0)
-    )
+    sides, centre = np.sign(offsets) + 1, slice(-first, 1 - first) if first <= 0 else slice(0)
+    return Window(offsets, sides, sides + 1, centre)
 
 
 class Contexts:
@@ -62,7 +62,8 @@ class Contexts:
         self.text, self.starts, self.ends = text, starts, ends
         self.annotation = annotation or Annotation()
         self.firsts, self.lasts = text.sentences(starts, ends)
-        self._limits = np.array([self.firsts, starts, ends, self.lasts]).T
+        limits = np.array([self.firsts, starts, ends, self.lasts])
+        self._limits, self._target_bounds = limits.T.copy(), limits[1:3, :, None]
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -158,24 +159,18 @@ class Contexts:
 
     def _on_their_side(self, numbers: np.ndarray, around: Window) -> Ranges:
         """Tokens, cut to the part of the sentence that is left or right of the target."""
-        lowest = self._limits.take(around.sides, axis=1)
-        highest = self._limits[:, 1:].take(around.sides, axis=1)
-        starts, ends = (
-            np.minimum(np.maximum(offsets.take(numbers, mode="clip"), lowest), highest)
-            for offsets in (self.tokens.starts, self.tokens.ends)
-        )
-        starts[:, around.centre], ends[:, around.centre] = (
-            self._limits[:, 1:2],
-            self._limits[:, 2:3],
-        )
-        return Ranges(starts, ends)
+        bounds = self.tokens.bounds.take(numbers, axis=1, mode="clip")
+        np.maximum(bounds, self._limits.take(around.sides, axis=1), out=bounds)
+        np.minimum(bounds, self._limits.take(around.next_sides, axis=1), out=bounds)
+        bounds[:, :, around.centre] = self._target_bounds
+        return Ranges(bounds[0], bounds[1])
 
     def _nearest(self, is_wanted: np.ndarray, around: Window) -> Ranges:
         """The first, second... token of a class on either side, within the target's clause."""
         of_class = is_wanted.take(self.tokens.tags.ids)
         of_class[0] = of_class[-1] = True
-        numbers, ranks = of_class.nonzero()[0], self._anchors + _PAST_ANCHOR
-        ranks = numbers.searchsorted(ranks) - _PAST_ANCHOR
+        numbers = of_class.nonzero()[0]
+        ranks = numbers.searchsorted(self._anchors + _PAST_ANCHOR) - _PAST_ANCHOR
         found = numbers.take(ranks.take(around.sides, axis=1) + around.offsets, mode="clip")
         starts, ends = self._on_their_side(found, around)
         clauses = self.text.clause_ends

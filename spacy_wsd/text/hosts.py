@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .fold import FoldedText
-from .hashing import scramble, slices
+from .hashing import slices
 from .memo import Memo
 from .segmenting import dictionary_count, dictionary_tag, words_around
 
@@ -14,6 +14,7 @@ _NAME_TAGS = frozenset({"nr", "nrfg", "nrt", "ns", "nt", "nz"})
 _RARE_COMPOUND, _RARE_VERB = 10, 100
 RARE_NAME = 400  # It also tags many a phrase as a name, because it starts with a surname.
 _LONGEST_COMPOUND = 3
+_CASE_BITS = np.array([1, 2, 4])
 
 _looseness = Memo(16)
 
@@ -47,14 +48,14 @@ def are_loose(
 ) -> np.ndarray:
     """Whether each match is still its word inside its host. Hosts bind short ones the tighter."""
     columns = is_short, hosted.straddles, is_classical
-    cases = is_short + 2 * hosted.straddles + 4 * is_classical + 8 * rare_name
+    cases = _CASE_BITS @ np.array(columns) + 8 * rare_name
 
     def judge(some: np.ndarray) -> list[bool]:
         hosts = slices(text.text, hosted.host_starts[some], hosted.host_ends[some])
         rows = zip(hosts, *(column[some].tolist() for column in columns), strict=True)
         return [_is_loose(rare_name, *row) for row in rows]
 
-    hashes = text.hash(hosted.host_starts, hosted.host_ends) + scramble(cases)
+    hashes = text.hash(hosted.host_starts, hosted.host_ends) + cases.view(np.uint64)
     return _looseness(hashes, judge) > 0
 
 

@@ -23,11 +23,18 @@ def builtin_style_weights() -> np.ndarray:
 
 def weight_numbers(codes: np.ndarray) -> np.ndarray:
     """A row for the characters and one for the pairs that they start. Punctuation gets 0."""
-    numbers = np.zeros((2, len(codes)), np.int32)
-    numbers[0] = han = (codes - (_FIRST_HAN - 1)) * ((codes >= _FIRST_HAN) & (codes <= _LAST_HAN))
-    pairs = (han[:-1] * 40_503 + han[1:] & 0xFFFF) + 2**15
-    numbers[1, :-1] = pairs * (han[:-1] * han[1:] > 0)
+    numbers = np.zeros((2, len(codes)), np.intp)
+    han = _han_numbers().take(codes, out=numbers[0], mode="clip")
+    firsts, seconds = han[:-1], han[1:]
+    pairs = (firsts * 40_503 + seconds & 0xFFFF) + 2**15
+    numbers[1, :-1] = pairs * np.logical_and(firsts, seconds)
     return numbers
+
+
+@cache
+def _han_numbers() -> np.ndarray:
+    """By code point, from 1."""
+    return np.pad(np.arange(_LAST_HAN + 1 - _FIRST_HAN) + 1, (_FIRST_HAN, 1))
 
 
 class Passages:
@@ -53,7 +60,7 @@ class Passages:
 
     @cached_property
     def _style_sums(self) -> np.ndarray:
-        return running_sums(self.style_weights.take(weight_numbers(self.text.codes)).sum(axis=0))
+        return running_sums(np.add.reduce(self.style_weights.take(weight_numbers(self.text.codes))))
 
     @cached_property
     def _script_sums(self) -> np.ndarray:

@@ -49,10 +49,13 @@ class Tokens:
         is_visible = starts < ends
         if " " in text.text:
             is_visible &= (ends - starts > 1) | (text.codes.take(starts, mode="clip") != ord(" "))
-        self._kept = slice(None) if is_visible.all() else is_visible
+        n_visible = np.count_nonzero(is_visible)
+        self._kept = slice(None) if n_visible == len(starts) else is_visible
         self._read_tags, self._read_entities = read_tags, read_entities
-        self.starts = _padded(starts[self._kept], len(text.codes))
-        self.ends = _padded(ends[self._kept], len(text.codes))
+        self.bounds = bounds = np.zeros((2, n_visible + 2), np.intp)
+        self.starts, self.ends = bounds[0], bounds[1]
+        self.starts[1:-1], self.ends[1:-1] = starts[self._kept], ends[self._kept]
+        self.starts[-1] = self.ends[-1] = len(text.codes)
 
     @cached_property
     def tags(self) -> Tags:
@@ -66,12 +69,6 @@ class Tokens:
 
     def _of_visible(self, tags: Tags) -> Tags:
         names = tags.tag_set.names
-        ids = _padded(tags.ids[self._kept], len(names))
-        ids[0] = len(names)
+        ids = np.empty(len(self.starts), np.intp)
+        ids[0], ids[1:-1], ids[-1] = len(names), tags.ids[self._kept], len(names)
         return Tags(ids, tag_set((*names, "")))
-
-
-def _padded(values: np.ndarray, last: int) -> np.ndarray:
-    padded = np.empty(len(values) + 2, np.intp)
-    padded[0], padded[1:-1], padded[-1] = 0, values, last
-    return padded
