@@ -46,6 +46,14 @@ def test_a_few_misleading_examples_do_not_spoil_other_words_glosses():
     assert accuracy(Gloss(), tasks, glosses[3:]) > 0.95
 
 
+def test_a_lone_words_glosses_that_hardly_differ_decide_little():
+    generator = np.random.default_rng(0)
+    glosses = generator.normal(size=WIDTH) + 0.01 * generator.normal(size=(N_SENSES, WIDTH))
+    [params], shared = Gloss().fit([task(glosses, np.zeros((0, WIDTH)), [])], None)
+    scores = Gloss().score(params, as_features(generator.normal(size=(20, WIDTH))), shared)
+    assert 0 < np.ptp(scores, axis=1).max() < 0.1
+
+
 def test_whitening_shrinks_an_axis_by_its_variance_within_senses():
     deviations = np.array([[3.0, 1], [-3, 1], [3, -1], [-3, -1]])
     # The scatter is 36 and 4, and the floor (2 + 2 / 2) times their mean.

@@ -123,6 +123,9 @@ class _Space(NamedTuple):
         glosses = np.mean([w.glosses[w.has_gloss].mean(0, np.float32) for w in words], axis=0)
         means = [word.means[word.counts > 0].mean(0) for word in words if word.counts.any()]
         centre, freedom = np.mean([*means, glosses[0]], axis=0), sum(w.freedom for w in words)
+        # The mean of a few words is much like their own, which would inflate small differences.
+        share = len(words) / (len(words) + 1)
+        centre, glosses = share * centre, share * glosses
         matrix = whitening([word.deviations for word in words], freedom, len(centre))
         if freedom:  # A target keeps its length, on the whole.
             some = np.concatenate([w.means[w.counts > 0] for w in words])[:_ENOUGH_MEANS] - centre
