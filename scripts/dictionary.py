@@ -31,11 +31,8 @@ def test(model: str, text: str, metrics: str) -> None:
         sys.exit("The dictionary has no examples to test the model on.")
     with replacing(metrics) as draft:
         draft.write_text(json.dumps(scores, indent=1) + "\n")
-    show(
-        [
-            f"Held out: {scores['micro']:.1%} right, and the commonest sense {scores['baseline']:.1%}."
-        ]
-    )
+    micro, baseline = scores["micro"], scores["baseline"]
+    show([f"Held out: {micro:.1%} right, and the commonest sense {baseline:.1%}."])
 
 
 if __name__ == "__main__":
