@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from hashlib import blake2b
 from typing import NamedTuple, Self
 
@@ -15,7 +16,7 @@ from . import vector_cache
 from .base import Features
 from .encoder import Encoded, Encoder
 from .hub_encoder import FILES, HubEncoder
-from .meanings import load_meanings
+from .meanings import Meanings, load_meanings
 from .small_encoder import BUILTIN, NETWORK_FILE, SmallEncoder, network_path
 
 MAX_WINDOW = 128
@@ -115,10 +116,14 @@ class EncoderFeatures(Features):
             for word, gloss in zip(heads, FoldedText(glosses, fold).each(), strict=True)
         ]
         rows = self._recall_or_encode(uses, _pool_glosses)
-        if self.is_small and (meanings := load_meanings(network_path(self.name).parent)):
+        if meanings := self._meanings:
             definitions = (use.passage[slice(*_definition(use))] for use in uses)
             rows[:, rows.shape[1] // N_GLOSS_PARTS :] = list(map(meanings.of_text, definitions))
         return rows
+
+    @cached_property
+    def _meanings(self) -> Meanings | None:
+        return load_meanings(network_path(self.name).parent) if self.is_small else None
 
     def _uses(self, contexts: Contexts) -> list[Use]:
         """Passages lie on a grid, so nearby targets share one, whichever of them are asked for."""

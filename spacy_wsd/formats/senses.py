@@ -139,7 +139,7 @@ class SenseList:
 
 def overlay(known: dict[str, str | None], later: dict[str, str | None], job: Job) -> None:
     for sense, gloss in later.items():
-        if gloss and glosses_differ(gloss, known.get(sense)):
+        if glosses_differ(gloss, known.get(sense)):
             job.skipped["glosses that a later inventory overruled"] += 1
         known[sense] = gloss or known.get(sense)
 

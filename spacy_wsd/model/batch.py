@@ -57,9 +57,8 @@ class Batch:
                 f"The target at characters {start} to {end} of {self.texts[number][:40]!r} "
                 "is empty or only white space."
             )
-        if not (self.annotator and needs):
-            return Contexts(text, starts, ends)
-        return Contexts(text, starts, ends, self.annotator(requirements, needs))
+        annotation = self.annotator(requirements, needs) if self.annotator and needs else None
+        return Contexts(text, starts, ends, annotation)
 
 
 def to_places(targets: Iterable[Iterable[tuple]]) -> np.ndarray:

@@ -12,7 +12,7 @@ from ..model.batch import Given
 from ..util.errors import WsdError
 from .answers import LEXICON_ATTRIBUTE
 from .span_group import aligned_spans, readable_span
-from .spans import SPANS_KEY, TARGETS_KEY, make_span, parse_place, read_target
+from .spans import SPANS_KEY, TARGETS_KEY, make_span, read_place, read_target
 
 # Keys in the `attrs` of a group that `convert` wrote.
 BASE_ATTRIBUTE = "annotated_by"
@@ -71,14 +71,14 @@ def given_targets(docs: Sequence[Doc], texts: Sequence[str]) -> Given:
     """Only offsets are read, and those are right even after retokenising."""
     groups: list[Any] = [doc.spans.data.get(TARGETS_KEY) for doc in docs]
     rows = []
-    known: dict[tuple[int, int], tuple] = {}  # By hashes, since strings are slow to get.
+    known: dict[tuple[int, int], tuple[str, str]] = {}  # Strings are slower to get than hashes.
     for number, group in enumerate(groups):
         for n in range(len(group or ())):
             span = readable_span(group, n)
             if (key := (span.id, span.kb_id)) not in known:
-                known[key] = parse_place(span.id_), span.kb_id_
-            (place, word), start = known[key], span.start_char
-            start, end = (start + place[0], start + place[1]) if place else (start, span.end_char)
+                known[key] = span.id_, span.kb_id_
+            span_id, word = known[key]
+            start, end = read_place(span_id, span.start_char, span.end_char)
             rows.append((number, start, end, word or texts[number][start:end]))
     return Given(rows, [group is None for group in groups])
 

@@ -47,12 +47,12 @@ def place_id(offset: int, length: int) -> str:
 
 def read_place(span_id: str, start_char: int, end_char: int) -> tuple[int, int]:
     """A span that `make_span` did not make is its own target."""
-    place = parse_place(span_id)
+    place = _parse_place(span_id)
     return (start_char + place[0], start_char + place[1]) if place else (start_char, end_char)
 
 
 @lru_cache(maxsize=1024)
-def parse_place(span_id: str) -> tuple[int, int] | None:
+def _parse_place(span_id: str) -> tuple[int, int] | None:
     """Start and end from the span's first character."""
     match = _PLACE.fullmatch(span_id)
     return (int(match[1]), int(match[1]) + int(match[2])) if match else None

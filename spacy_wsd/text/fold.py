@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .hashing import RangeHasher, code_points, slices, spelt
+from .hashing import RangeHasher, code_points, running_sums, slices, spelt
 
 TABLES = Path(__file__).parent / "tables"
 BREAK = "\n"
@@ -120,8 +120,7 @@ class FoldedText:
             self._restore_gaps(codes)
             kept = codes > _INVISIBLE
             self.to_original = kept.nonzero()[0]
-            self.to_folded = np.zeros(len(kept) + 1, np.intp)
-            kept.cumsum(out=self.to_folded[1:])
+            self.to_folded = running_sums(kept)
             codes = codes.take(self.to_original)
         by_character = spelt(codes)
         self.text = self.folding.settle_phrases(by_character)

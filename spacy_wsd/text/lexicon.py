@@ -124,7 +124,7 @@ def merge_spellings(spellings: Iterable[str], inventory: Inventory | None = None
     """
     listed = inventory or {}
     counts = Counter([*spellings, *listed])
-    ranked = sorted(counts, key=lambda spelling: (-counts[spelling], spelling))
+    ranked = by_frequency(counts.elements())
     alike = defaultdict(list)
     for folded, spelling in zip(builtin_folding().words(ranked), ranked, strict=True):
         alike[folded].append(spelling)
