@@ -13,7 +13,7 @@ from spacy.language import Language
 import spacy_wsd
 from spacy_wsd.formats.records import Record
 from spacy_wsd.pipeline.gold import give_targets
-from spacy_wsd.workflow.tagger import Tagger
+from spacy_wsd.tagging.tagger import Tagger
 
 from .common import (
     BASE,

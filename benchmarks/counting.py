@@ -10,13 +10,12 @@ from pathlib import Path
 import numpy as np
 
 import spacy_wsd
+from spacy_wsd.corpus.merging import read_corpus
+from spacy_wsd.corpus.uses import places_of
 from spacy_wsd.formats.records import Record, senses_of
-from spacy_wsd.text.hashing import look_up
+from spacy_wsd.pipeline.folders import Model
+from spacy_wsd.tagging.tagger import Tagger
 from spacy_wsd.training.metrics import wilson_interval
-from spacy_wsd.workflow.corpus import read_corpus
-from spacy_wsd.workflow.models import Model
-from spacy_wsd.workflow.sampling import contexts_of
-from spacy_wsd.workflow.tagger import Tagger
 
 from .common import in_new_process, peak_megabytes, report, semeval, timed, varied, zuozhuan
 
@@ -62,9 +61,9 @@ def _train(records: list[Record], preset: str, generator: random.Random) -> tupl
         by_word[record.locate(record.targets[0]).word].append(record)
     labelled = [record for uses in by_word.values() for record in uses[:LABELS]]
     nlp = spacy_wsd.train(labelled, preset=preset)
-    model, pools = Tagger(nlp).model, []
+    model, pools = Tagger(nlp).disambiguator, []
     for uses in by_word.values():
-        is_seen = look_up(model.digests.uses, contexts_of(uses, model.finder).use_digests())[1]
+        is_seen = model.is_labelled(*places_of(uses))
         pools.append([use for use, seen in zip(uses, is_seen, strict=True) if not seen])
     return nlp, list(filter(None, pools))
 

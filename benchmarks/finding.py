@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import spacy_wsd
+from spacy_wsd.corpus.reading import read_texts
 from spacy_wsd.formats.records import Job
-from spacy_wsd.workflow.reading import read_texts
 
 from .common import report, semeval, zuozhuan
 

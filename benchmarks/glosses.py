@@ -18,9 +18,9 @@ import spacy
 from sklearn.metrics import roc_auc_score
 
 import spacy_wsd
+from spacy_wsd.corpus.merging import Corpus, read_corpus
 from spacy_wsd.data.answer import UNFAMILIAR
 from spacy_wsd.formats.records import Record, token_ranges
-from spacy_wsd.workflow.corpus import Corpus, read_corpus
 
 from .common import (
     by_sense,
@@ -150,7 +150,7 @@ def _build(data: Path, folder: Path) -> tuple:
         "on_summary": summary.update,
     }
     seconds, nlp = timed(lambda: spacy_wsd.train(output=folder, **settings))
-    scores = (nlp.meta["cross_validation"][name] for name in ("micro", "baseline"))
+    scores = (nlp.meta["held_out_examples"][name] for name in ("micro", "baseline"))
     return round(seconds / 60), peak_megabytes(), summary["known_words"], *scores
 
 

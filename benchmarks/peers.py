@@ -13,9 +13,9 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 from spacy.util import fix_random_seed, minibatch
 
-from spacy_wsd.pipeline.spans import SPANS_KEY, TARGETS_KEY
-from spacy_wsd.workflow.config import load_config
-from spacy_wsd.workflow.config import make_pipeline as make_components
+from spacy_wsd.model.member import TARGETS_KEY
+from spacy_wsd.pipeline.config import load_config
+from spacy_wsd.pipeline.spans import SPANS_KEY
 
 SPANCAT_EPOCHS = 10
 
@@ -23,9 +23,8 @@ SPANCAT_EPOCHS = 10
 class Wsd:
     def __init__(self, preset: str) -> None:
         self.name = f"wsd ({preset})"
-        self.pipe: Any = make_components(load_config(preset), spacy.blank("zh").vocab).get_pipe(
-            "wsd"
-        )
+        config = dict(load_config(preset)["components"]["wsd"])
+        self.pipe: Any = spacy.blank("zh").add_pipe(config.pop("factory"), config=config)
 
     def train(self, docs: Sequence[Doc]) -> None:
         self.pipe.initialize(lambda: [Example(doc, doc) for doc in docs])

@@ -10,10 +10,11 @@ import numpy as np
 from spacy.tokens import Doc
 
 from spacy_wsd.formats.records import Record
+from spacy_wsd.model.member import TARGETS_KEY
+from spacy_wsd.pipeline.annotating import annotated_docs
 from spacy_wsd.pipeline.base import load_base
 from spacy_wsd.pipeline.gold import give_targets, write_gold
-from spacy_wsd.pipeline.spans import SPANS_KEY, TARGETS_KEY
-from spacy_wsd.workflow.docs import annotated_docs
+from spacy_wsd.pipeline.spans import SPANS_KEY
 
 from .common import BASE, report, semeval, timed
 from .peers import ScikitLearn, Spancat, Wsd

@@ -26,7 +26,8 @@ def build(folder: str, preset: str, labels: str, output: str) -> None:
 def test(model: str, text: str, metrics: str) -> None:
     rows = spacy_wsd.tag(model, Path(text).read_text("utf-8").splitlines()[:3])
     show(terminal.concordance(rows, ["sense", "score", "gloss"]))
-    scores = json.loads(Path(model, "meta.json").read_bytes()).get("cross_validation")
+    meta = json.loads(Path(model, "meta.json").read_bytes())
+    scores = meta.get("cross_validation") or meta.get("held_out_examples")
     if not scores:
         sys.exit("The dictionary has no examples to test the model on.")
     with replacing(metrics) as draft:

@@ -9,8 +9,8 @@ from pathlib import Path
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
+from spacy_wsd.corpus.merging import read_corpus
 from spacy_wsd.text.fold import FoldedText
-from spacy_wsd.workflow.corpus import read_corpus
 
 # The two corpora are different editions, so sentences are compared by runs of characters.
 RUN = 6

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 import spacy_wsd
+from spacy_wsd.corpus.merging import read_corpus
 from spacy_wsd.formats.records import Options, Record, token_ranges
 from spacy_wsd.report.printing import show, table
-from spacy_wsd.workflow.corpus import read_corpus
 
 SEEDS = range(5)
 PUBLISHED = [

@@ -17,9 +17,10 @@ from . import cli_options as o
 from .report import terminal
 from .report.agreement import agreeing
 from .report.counts import counting
-from .report.printing import counted, show
+from .report.printing import show
 from .util import progress
 from .util.errors import WsdError
+from .util.wording import counted
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -75,6 +76,9 @@ def train(
         list[Path] | None, Argument(metavar="CORPUS...", help="Labelled files. A later label wins.")
     ] = None,
     inventory: o.Inventory = None,
+    start: Annotated[
+        str | None, Option(metavar="MODEL", help="Add to this model, without its corpus.")
+    ] = None,
     unlabelled: Annotated[
         list[Path] | None, Option(help="A file or folder of text, for a teacher to label.")
     ] = None,

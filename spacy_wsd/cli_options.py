@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from .workflow.presets import DEFAULT_PRESET, presets
+from .pipeline.presets import DEFAULT_PRESET, presets
 
 
 def output_option(meaning: str) -> Any:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import openpyxl
 
+from spacy_wsd.corpus.merging import read_corpus
+from spacy_wsd.corpus.reading import as_record, read_files
 from spacy_wsd.formats.files import write_file
 from spacy_wsd.formats.records import Job, Options, cite
-from spacy_wsd.workflow.corpus import read_corpus
-from spacy_wsd.workflow.reading import as_record, read_files
 
 CLEAN = [("他去看中医。", 3, 5, "中医", "doctor"), ("她学的是中医。", 4, 6, "中医", "medicine")]
 

@@ -7,20 +7,21 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import openpyxl
 import spacy
 from spacy.tokens import Doc
 from spacy.training import Example
 
 import spacy_wsd
-from spacy_wsd.data.label import Label
-from spacy_wsd.formats.records import Options
+from spacy_wsd.corpus.merging import read_corpus
+from spacy_wsd.formats.records import Options, Record, labelled_text
+from spacy_wsd.heads.base import ROW, Task
+from spacy_wsd.heads.classifier import Recipe
 from spacy_wsd.model.batch import Batch, to_places
 from spacy_wsd.model.sense_model import Requirements
 from spacy_wsd.text.fold import builtin_folding
-from spacy_wsd.training.dataset import Dataset
-from spacy_wsd.training.words import sort_by_word
-from spacy_wsd.workflow.corpus import read_corpus
+from spacy_wsd.training.learner import Learner
 
 ROOT = Path(__file__).parents[1]
 SHARED = Path(os.environ.get("WSD_DATA", ROOT.parent / "shared" / "data")).resolve()
@@ -64,10 +65,16 @@ def contexts_of(rows):
 def tasks_of(classifier, rows):
     """Of each row's first target, in the order of their words."""
     rows = [{**own, "targets": own["targets"][:1]} for own in rows]
-    dataset = Dataset([classifier.features])
-    labels = [Label.of([own["targets"][0]["sense"]]) for own in rows]
-    dataset.add(contexts_of(rows), list(map(word_of, rows)), labels)
-    return [word.tasks[0] for word in sort_by_word(dataset, builtin_folding(), False)[1].values()]
+    learner = Learner("test", Recipe([classifier]))
+    learner.start([labelled_text(Record(own)) for own in rows], {})
+    return [word.tasks[0] for word in learner.tasks().values()]
+
+
+def task_of(features, gold, groups, **more):
+    rows = np.zeros(len(gold), ROW)
+    rows["sentence"] = rows["group"] = np.asarray(groups) + 1
+    rows["is_test"] = rows["is_kept"] = True
+    return Task(features, gold, rows, **more)
 
 
 def cross_validated(corpus, **settings):

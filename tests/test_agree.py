@@ -11,7 +11,7 @@ from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 
 import spacy_wsd
 from spacy_wsd import WsdError
-from spacy_wsd.workflow.corpus import read_corpus
+from spacy_wsd.corpus.merging import read_corpus
 
 WORDS = ["花", "带"] * 30
 

@@ -7,7 +7,7 @@ from math import log
 import numpy as np
 import pycrfsuite
 import pytest
-from helpers import contexts_of, row, sample, tasks_of
+from helpers import contexts_of, row, sample, task_of, tasks_of
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import softmax
@@ -18,7 +18,6 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.preprocessing import normalize
 
 from spacy_wsd.features.base import Features
-from spacy_wsd.heads.base import Task
 from spacy_wsd.heads.crf import crf
 from spacy_wsd.heads.maxent import maxent
 from spacy_wsd.heads.naive_bayes import naive_bayes
@@ -77,10 +76,12 @@ SHORT = st.text("甲乙丙丁", max_size=3)
 def test_leave_one_out_equals_refitting_without_the_sentence(triples):
     [classifier] = naive_bayes(["C-1", "C[-3,3]"], repeats=True, prior_weight=0).classifiers
     [task] = tasks_of(classifier, [row(f"{a}[带]{b}", sense) for a, b, sense in triples])
-    results = classifier.head.leave_one_out(task, classifier.features, np.unique(task.sentences))
+    results = classifier.head.leave_one_out(
+        task, classifier.features, np.unique(task.rows["group"])
+    )
     assert sorted(results[0]) == list(range(len(task)))
     for n, by_template, remaining in zip(*results, strict=True):
-        rest = task.without(task.sentences == task.sentences[n])
+        rest = task.without(task.rows["group"] == task.rows["group"][n])
         assert remaining.tolist() == rest.counts().tolist()
         if len(rest):
             refitted = scores(classifier, [rest], task.features[n : n + 1])[0][remaining > 0]
@@ -116,7 +117,7 @@ def test_ridge_is_scikit_learns(width):
     inputs = np.random.default_rng(0).normal(size=(15, width)).astype(np.float32)
     labels, head = np.array([0] * 9 + [1] * 4 + [2] * 2), Ridge(l2=0.5, balance=0.5)
     gold = np.eye(3)[labels]
-    params = head.fit_word(Task(inputs, gold, np.arange(15), np.zeros(15, bool)), Features())
+    params = head.fit_word(task_of(inputs, gold, np.arange(15)), Features())
     weights = np.bincount(labels)[labels] ** -0.5
     prior = np.average(gold, axis=0, weights=weights)
     unit = normalize(inputs - inputs.mean(0))

@@ -88,15 +88,15 @@ def test_update_adds_only_what_is_new():
         assert answers(grown(TEXT)) == answers(whole(TEXT))
 
 
-def test_a_loaded_model_takes_new_words_but_no_new_labels_for_old_ones(model_dir):
+def test_a_loaded_model_takes_new_words_and_new_labels(model_dir):
     nlp = spacy.load(model_dir)
     before = answers(nlp(TEXT))
     nlp.update(
         examples_of(nlp, [*sample("带"), row("一把[伞]", "umbrella"), row("保护[伞]", "shield")])
     )
     assert answers(nlp(TEXT)) == before and nlp("一把伞")[2]._.sense == "umbrella"
-    with pytest.raises(WsdError, match="new labels for 带.*Train again"):
-        nlp.update(examples_of(nlp, [row("[带]电", "carry")]))
+    nlp.update(examples_of(nlp, [row("这根线[带]电", "charged")]))
+    assert nlp("这根线带电")[3]._.sense == "charged"
 
 
 @pytest.mark.parametrize("template", ["InEntity", "EType"])

@@ -263,7 +263,7 @@ def test_a_saved_model_is_counted_without_spacy(model, tmp_path):
 
 
 def test_memory_does_not_grow_with_the_text(model, tmp_path, monkeypatch):
-    monkeypatch.setattr("spacy_wsd.workflow.reading._CHUNK_ROWS", 200)
+    monkeypatch.setattr("spacy_wsd.formats.records._CHUNK_ROWS", 200)
     rows, peaks = uses("flower", 100) + uses("spend", 100), []
     for size in 200, 1000, 8000:
         tracemalloc.start()

@@ -8,8 +8,8 @@ import pytest
 from files import put, texts, write
 
 from spacy_wsd import WsdError
+from spacy_wsd.corpus.reading import read_files
 from spacy_wsd.formats.records import Job, citation
-from spacy_wsd.workflow.reading import read_files
 
 PARAGRAPHS = [
     "上个星期天，我陪着外婆去城南看一位老中医。诊所门口的队伍排得很长，我们等了两个多钟头才轮到。",

@@ -9,9 +9,9 @@ from test_formats import ALL_WORDS, CONLLU, SAME, XML
 
 import spacy_wsd
 from spacy_wsd import WsdError
+from spacy_wsd.corpus.merging import read_corpus
+from spacy_wsd.corpus.reading import as_record
 from spacy_wsd.formats.records import Options, citation
-from spacy_wsd.workflow.corpus import read_corpus
-from spacy_wsd.workflow.reading import as_record
 
 quick = settings(
     max_examples=25,

@@ -8,8 +8,8 @@ import pytest
 from files import CLEAN, essence, labels, put, row, texts, workbook, write
 
 from spacy_wsd import WsdError
+from spacy_wsd.corpus.merging import read_corpus
 from spacy_wsd.formats.files import write_table
-from spacy_wsd.workflow.corpus import read_corpus
 
 HEADER = ["句子", "义项"]
 FIRST, SECOND = ["他去看[中医]。", "doctor"], ["她学的是[中医]。", "medicine"]

@@ -17,10 +17,10 @@ import pytest
 from files import CLEAN, essence, gold_senses, guess, labels, put, row, texts, workbook, write
 
 from spacy_wsd import WsdError
+from spacy_wsd.corpus.merging import read_corpus
+from spacy_wsd.corpus.reading import files_below, read_texts
 from spacy_wsd.formats import source
-from spacy_wsd.formats.records import Job, Options
-from spacy_wsd.workflow.corpus import read_corpus
-from spacy_wsd.workflow.reading import chunks, files_below, read_texts
+from spacy_wsd.formats.records import Job, Options, chunks
 
 TABLE = "sentence,sense\n他去看[中医]。,doctor\n她学的是[中医]。,medicine\n"
 XML = """<?xml version="1.0" encoding="GB2312"?>

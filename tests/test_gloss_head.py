@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
+from helpers import task_of
 
 from spacy_wsd.features.encoded import N_PARTS
-from spacy_wsd.heads.base import Glosses, Task
+from spacy_wsd.heads.base import Glosses
 from spacy_wsd.heads.gloss import Gloss
 from spacy_wsd.heads.gloss_map import whitening
 
@@ -18,7 +19,7 @@ def as_features(vectors):
 def task(glosses, examples, senses):
     listed = Glosses(np.hstack([glosses, glosses]).astype(np.float16), np.zeros(N_SENSES))
     gold, numbers = np.eye(N_SENSES)[senses], np.arange(len(senses))
-    return Task(as_features(examples), gold, numbers, numbers < 0, glosses=listed)
+    return task_of(as_features(examples), gold, numbers, glosses=listed)
 
 
 def accuracy(head, tasks, uses):

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from statsmodels.stats.proportion import proportion_confint
 
-from spacy_wsd.training.intervals import Group, estimate_shares
+from spacy_wsd.counting.intervals import Group, estimate_shares
 
 
 def population(generator, shares, skill, size=3000, blind=()):

@@ -9,8 +9,8 @@ from helpers import cli
 
 import spacy_wsd
 from spacy_wsd import WsdError
-from spacy_wsd.workflow.corpus import read_corpus
-from spacy_wsd.workflow.reading import read_word_list
+from spacy_wsd.corpus.merging import read_corpus
+from spacy_wsd.corpus.reading import read_word_list
 
 SENSES = [
     ("繫物的條狀物。如：「皮帶」、「鞋帶」。", [], []),

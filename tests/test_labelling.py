@@ -5,11 +5,21 @@ from math import log
 
 import openpyxl
 import pytest
-from helpers import SAMPLE, SAMPLE_TEXT, bare, essence, fill_in, row, sample, write_jsonl
+from helpers import (
+    SAMPLE,
+    SAMPLE_TEXT,
+    bare,
+    contexts_of,
+    essence,
+    fill_in,
+    row,
+    sample,
+    write_jsonl,
+)
 
 import spacy_wsd
 from spacy_wsd import WsdError
-from spacy_wsd.workflow.corpus import read_corpus
+from spacy_wsd.corpus.merging import read_corpus
 
 INVENTORY = "词,义项,释义,例句1,例句2\n花,flower,花朵,～开了|一朵花,红～\n花,spend,用掉,[花]钱买花,～时间\n花,blur,模糊,,\n"
 
@@ -45,13 +55,23 @@ def test_glosses_reach_the_model_through_a_docbin(inventory, tmp_path):
     assert spacy_wsd.train(tmp_path / "c.spacy")("别花那么多钱")._.senses[0].gloss == "用掉"
 
 
-@pytest.mark.parametrize("name", ["Standard", "NaiveBayes", "MaxEnt", "RfrSum"])
+@pytest.mark.parametrize("name", ["NaiveBayes", "MaxEnt", "RfrSum"])
 def test_the_evidence_adds_up_to_the_score(name):
     nlp = bare(sample("打"), model={"@architectures": f"spacy_wsd.{name}.v1"})
     text = "他打电话叫我去打球，打得很好。"
     for own, sense in zip(spacy_wsd.explain(nlp, text), nlp(text)._.senses, strict=True):
         odds = log(sense.probs[own.winner] / sense.probs[own.runner_up])
         assert sum(value for _, value in own.evidence) == pytest.approx(odds, abs=1e-4)
+
+
+def test_standards_templates_account_for_all_but_what_its_encoder_scores():
+    nlp, marked = spacy_wsd.train(sample("打")), row("他叫我去[打]球。")
+    [own], model = spacy_wsd.explain(nlp, marked), nlp.get_pipe("wsd").step().model
+    encoder, senses = model.voters[1], list(model.lexicon.entries["打"].senses)
+    [scores] = encoder.scores("打", encoder.classifier.features(contexts_of([marked])), 3)
+    lead = scores[senses.index(own.winner)] - scores[senses.index(own.runner_up)]
+    assert dict(own.evidence)["encoder"] == pytest.approx(lead, abs=1e-4)
+    assert len(own.evidence) > 5
 
 
 def test_the_sheet_goes_back_with_only_its_filled_rows(inventory, tmp_path):

@@ -9,10 +9,10 @@ import pytest
 from files import guess, json_lines, put, row, write
 
 from spacy_wsd import WsdError
+from spacy_wsd.corpus.merging import read_corpus
+from spacy_wsd.corpus.outputs import COUNT_COLUMNS, PAGE_MARK, check_replaceable, write_config
 from spacy_wsd.formats.files import write_table
 from spacy_wsd.util.atomic import locked
-from spacy_wsd.workflow.corpus import read_corpus
-from spacy_wsd.workflow.outputs import COUNT_COLUMNS, PAGE_MARK, check_replaceable, write_config
 
 KINDS = ["tagged", "sheet", "corpus", "counts", "metrics", "agreement", "page", "config"]
 LABELLED = [row("看[中医]", "doctor", id="中医.1")]

@@ -18,8 +18,8 @@ from spacy.tokens import Doc, DocBin
 
 import spacy_wsd
 from spacy_wsd import make_span
+from spacy_wsd.pipeline.presets import presets
 from spacy_wsd.util.memory import no_collection
-from spacy_wsd.workflow.presets import presets
 
 TEXT = "北京大学的老师带学生去看中医。"
 TEXTS = [own["text"] for own in sample(path=SAMPLE_TEST)]

@@ -12,8 +12,8 @@ from tiny import random_encoder
 
 import spacy_wsd
 from spacy_wsd.model.saving import FORMAT_VERSION
+from spacy_wsd.pipeline.presets import presets
 from spacy_wsd.text import fold
-from spacy_wsd.workflow.presets import presets
 
 FIXTURES = Path(__file__).parent / "fixtures"
 

@@ -2,12 +2,11 @@ import random
 
 import numpy as np
 import pytest
-from helpers import SAMPLE, SAMPLE_TEST, bare, cross_validated, row, sample, tasks_of
+from helpers import SAMPLE, SAMPLE_TEST, bare, cross_validated, row, sample, task_of, tasks_of
 from hypothesis import given
 from hypothesis import strategies as st
 
 import spacy_wsd
-from spacy_wsd.heads.base import Task
 from spacy_wsd.heads.classifier import Selection
 from spacy_wsd.heads.maxent import maxent
 from spacy_wsd.heads.naive_bayes import naive_bayes
@@ -89,9 +88,7 @@ def test_select_writes_the_score_of_each_step(tmp_path):
 @given(st.lists(st.tuples(st.integers(0, 30), st.integers(0, 2)), min_size=1), st.integers(0, 9))
 def test_folds_are_even_and_keep_a_sentence_together(pairs, seed):
     sentences, labels = np.array(pairs).T
-    folds = assign_folds(
-        Task(sentences, np.eye(3)[labels], sentences.astype(np.uint64), labels < 0), 4, seed
-    )
+    folds = assign_folds(task_of(sentences, np.eye(3)[labels], sentences), 4, seed)
     assigned = set(zip(sentences.tolist(), folds.tolist(), strict=True))
     assert len(assigned) == len(set(sentences.tolist()))
     assert np.ptp(np.bincount([fold for _, fold in assigned], minlength=4)) <= 1

@@ -12,7 +12,7 @@ from helpers import SAMPLE_TEXT, cli, read_jsonl, row, sample, write_jsonl
 
 import spacy_wsd
 from spacy_wsd import WsdError, tag_files
-from spacy_wsd.workflow.tagger import Tagger
+from spacy_wsd.tagging.tagger import Tagger
 
 TEXT = SAMPLE_TEXT.read_text("utf-8")
 

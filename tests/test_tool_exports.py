@@ -4,7 +4,7 @@ import pytest
 from files import CLEAN, essence, json_lines, put, texts
 
 from spacy_wsd import WsdError
-from spacy_wsd.workflow.corpus import read_corpus
+from spacy_wsd.corpus.merging import read_corpus
 
 TEXT = CLEAN[0][0]
 REGION = {"start": 3, "end": 5, "text": "中医"}

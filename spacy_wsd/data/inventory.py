@@ -14,6 +14,10 @@ class Entry(NamedTuple):
     senses: Sequence[str]
     priors: Sequence[float]  # Shares of the labels. A sense that rests on its gloss has 0.
     glosses: Sequence[str | None]
+    reserve: float = 0.0  # The probability that is kept back for senses which the model lacks.
 
     def gloss(self, sense: str | None) -> str | None:
         return self.glosses[self.senses.index(sense)] if sense in self.senses else None
+
+
+NO_ENTRY = Entry((), (), ())

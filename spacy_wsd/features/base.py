@@ -24,8 +24,12 @@ class Features:
         """The same array, for contexts that are likely to come again."""
         return self(contexts)
 
+    def blank(self) -> np.ndarray:
+        """The row of a label whose features were not kept."""
+        return np.zeros(0)
+
     def for_dense_targets(self) -> Self:
-        """The settings for a model of a whole dictionary."""
+        """The settings for a model that finds several targets in most sentences."""
         return self
 
     def to_files(self) -> dict[str, bytes]:

@@ -5,12 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import blake2b
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from ..text.contexts import Contexts
 from ..text.fold import FoldedText, Folding
+from ..text.hashing import running_sums, slices
 from ..util.errors import WsdError
 from . import vector_cache
 from .base import Features
@@ -50,6 +51,7 @@ class EncoderFeatures(Features):
     window: int = 10  # The encoder sees at least this many characters on each side.
     cell: int = 1  # Targets in one run of this many characters share a passage.
     whole_sentence: int = 0  # A sentence up to this long is one passage.
+    pooled: int = 0  # The last part is the mean of this many characters on each side. 0: of all.
     # Filled at first use, and shared by copies.
     _encoder: list[Encoder] = field(default_factory=list, compare=False, repr=False)
 
@@ -75,8 +77,12 @@ class EncoderFeatures(Features):
         return replace(features, window=window, cell=max(window // 2, 1))
 
     def for_dense_targets(self) -> Self:
-        """Where every word is a target, longer passages are the cheaper."""
-        return self if self.is_small else replace(self, window=16, cell=32, whole_sentence=64)
+        """A sentence is read once. Only a long one is read in pieces, which overlap a little."""
+        if self.is_small:
+            return replace(
+                self, window=8, cell=48, whole_sentence=64, pooled=self.pooled or self.window
+            )
+        return replace(self, window=16, cell=32, whole_sentence=64)
 
     @property
     def is_small(self) -> bool:
@@ -103,10 +109,14 @@ class EncoderFeatures(Features):
         return replace(self, _encoder=[HubEncoder({n: files[n] for n in FILES}, self.precision)])
 
     def __call__(self, contexts: Contexts) -> np.ndarray:
-        return self._encode(self._uses(contexts), _pool_targets)
+        if not self.pooled:
+            return self._encode(self.uses(contexts), _pool_targets)
+        return self._read_densely(contexts)
 
     def for_training(self, contexts: Contexts) -> np.ndarray:
-        return self._recall_or_encode(self._uses(contexts), _pool_targets)
+        if self.pooled:
+            return self(contexts)
+        return self._recall_or_encode(self.uses(contexts), _pool_targets)
 
     def of_glosses(self, words: Sequence[str], glosses: Sequence[str], fold: Folding) -> np.ndarray:
         """Two vectors for each: of the word where it stands before its gloss, and of the gloss."""
@@ -125,8 +135,14 @@ class EncoderFeatures(Features):
     def _meanings(self) -> Meanings | None:
         return load_meanings(network_path(self.name).parent) if self.is_small else None
 
-    def _uses(self, contexts: Contexts) -> list[Use]:
-        """Passages lie on a grid, so nearby targets share one, whichever of them are asked for."""
+    def uses(self, contexts: Contexts) -> list[Use]:
+        firsts, lasts = self._passages(contexts)
+        columns = firsts, lasts, contexts.starts - firsts, contexts.ends - firsts
+        rows = zip(*(column.tolist() for column in columns), strict=True)
+        return [Use(contexts.text.text[a:b], start, end) for a, b, start, end in rows]
+
+    def _passages(self, contexts: Contexts) -> tuple[np.ndarray, np.ndarray]:
+        """They lie on a grid, so nearby targets share one, whichever of them are asked for."""
         starts, ends, firsts, lasts = (
             contexts.starts,
             contexts.ends,
@@ -136,13 +152,29 @@ class EncoderFeatures(Features):
         cell_starts = starts - (starts - firsts) % self.cell
         cell_ends = np.maximum(cell_starts + self.cell, ends)
         reach = np.where(lasts - firsts <= self.whole_sentence, self.whole_sentence, self.window)
-        firsts, lasts = (
-            np.maximum(cell_starts - reach, firsts),
-            np.minimum(cell_ends + reach, lasts),
-        )
-        columns = (column.tolist() for column in (firsts, lasts, starts - firsts, ends - firsts))
-        text = contexts.text.text
-        return [Use(text[a:b], start, end) for a, b, start, end in zip(*columns, strict=True)]
+        return np.maximum(cell_starts - reach, firsts), np.minimum(cell_ends + reach, lasts)
+
+    def _read_densely(self, contexts: Contexts) -> np.ndarray:
+        """As `_pool_targets`, for a vector a character, and for all targets at once."""
+        firsts, lasts = self._passages(contexts)
+        ranges, numbers = np.unique(firsts << 32 | lasts, return_inverse=True)
+        passages = slices(contexts.text.text, ranges >> 32, ranges & 0xFFFFFFFF)
+        blocks: list[Any] = [None] * len(passages)
+        for encoded in self.encoder.encode(passages):
+            blocks[encoded.number] = encoded.vectors
+        # Each passage has a row of zeros at either end.
+        vectors, origins = np.concatenate(blocks), running_sums(np.array(list(map(len, blocks))))
+        shifts = origins[numbers] + 1 - firsts
+        starts, ends = contexts.starts + shifts, contexts.ends + shifts
+        parts = np.empty((len(contexts), N_PARTS, vectors.shape[1]), np.float16)
+        parts[:, 0] = _sums(vectors, starts, ends) / (ends - starts).astype(np.float32)[:, None]
+        parts[:, 1] = vectors[starts - 1] * _NEIGHBOUR_WEIGHT
+        parts[:, 2] = vectors[ends] * _NEIGHBOUR_WEIGHT
+        starts = np.maximum(starts - self.pooled, firsts + shifts)
+        ends = np.minimum(ends + self.pooled, lasts + shifts)
+        scales = (_PASSAGE_WEIGHT / (ends - starts + 2)).astype(np.float32)
+        parts[:, 3] = _sums(vectors, starts, ends) * scales[:, None]
+        return parts.reshape(len(contexts), -1)
 
     def _encode(self, uses: Sequence[Use], pool: Pool) -> np.ndarray:
         rows_by_passage: dict[str, list[int]] = {}
@@ -178,6 +210,14 @@ class EncoderFeatures(Features):
 def at_target(rows: np.ndarray) -> np.ndarray:
     """The target's own vector in each row of features."""
     return rows[:, : rows.shape[1] // N_PARTS]
+
+
+def _sums(vectors: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Of each range of rows."""
+    sums = np.empty((len(starts), vectors.shape[1]), np.float32)
+    for row, start, end in zip(sums, starts.tolist(), ends.tolist(), strict=True):
+        np.add.reduce(vectors[start:end], axis=0, out=row)
+    return sums
 
 
 def _pool_targets(encoded: Encoded, uses: Sequence[Use]) -> np.ndarray:

@@ -135,6 +135,9 @@ class TemplateFeatures(Features):
             features[:, 1:] *= features[:, 1:] != features[:, :-1]
         return features
 
+    def blank(self) -> np.ndarray:
+        return np.zeros(len(self.column_templates), np.uint64)
+
     def in_place(self, contexts: Contexts) -> np.ndarray:
         """Each feature of a bag in the column of its place, with any repeats."""
         plan = self._plan

@@ -6,11 +6,12 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from zlib import crc32
 
 from platformdirs import user_cache_path
 
 FOLDER_VARIABLE = "SPACY_WSD_CACHE"
-MAX_BYTES = 2**31
+MAX_BYTES = 2**32
 
 _TABLES = """
 CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB);
@@ -33,13 +34,20 @@ def recall(keys: Sequence[bytes]) -> dict[bytes, bytes]:
         for key in keys:
             found.update(store.execute("SELECT key, vector FROM vectors WHERE key = ?", [key]))
         _note_use(store, list(found))
-    return found
+    sealed = ((key, blob) for key, blob in found.items() if type(blob) is bytes)
+    return {key: blob[:-4] for key, blob in sealed if blob == _sealed(key, blob[:-4])}
+
+
+def _sealed(key: bytes, vector: bytes) -> bytes:
+    """With a checksum, so that a damaged vector is encoded again."""
+    return vector + crc32(vector, crc32(key)).to_bytes(4)
 
 
 def remember(vectors: Mapping[bytes, bytes]) -> None:
     """Past the size limit, those that were not used for longest go."""
     with suppress(sqlite3.Error, OSError), _opened() as store:
-        store.executemany("REPLACE INTO vectors VALUES (?, ?)", vectors.items())
+        rows = ((key, _sealed(key, vector)) for key, vector in vectors.items())
+        store.executemany("REPLACE INTO vectors VALUES (?, ?)", rows)
         _note_use(store, list(vectors))
         while _bytes_used(store) > MAX_BYTES:
             store.execute(f"DELETE FROM vectors WHERE key IN ({_OLDEST})")

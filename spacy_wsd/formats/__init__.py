@@ -1,1 +1,1 @@
-"""A file per format, each to and from the records of the JSONL form."""
+"""What the readers and writers share. Every format goes to and from records of the JSONL form."""

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..util.errors import WsdError
-from . import brat, conll, mandoku, plain, senseval, tables, tagged_words, tei, tools, zuozhuan
 from .jsonl import json_line, write_jsonl_file
-from .keys import read_key, write_key
+from .labels import brat, conll, senseval, tables, tools, zuozhuan
+from .labels.keys import read_key, write_key
 from .records import Job, Record, checked
 from .sheets import SHEETS, write_sheet
 from .sink import writing
 from .source import COMPRESSIONS, STANDARD_STREAM, extension, first_lines, reading
+from .texts import mandoku, plain, tagged_words, tei
 
 
 class Format(NamedTuple):

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -11,6 +11,7 @@ from string import digits
 from typing import Any, NamedTuple
 
 from ..data.inventory import NOT_THIS_WORD, Inventory
+from ..data.label import Label, LabelledText, Source, gather_labels
 from ..data.target import Target
 from ..text.fold import find_word, fold_word, visible_range
 from ..util.errors import WsdError
@@ -24,6 +25,14 @@ ABSTAINED = "abstained"
 """Written on a guess with no sense, so that a sense typed there later is known to be a person's."""
 LINES = ("auto", "keep", "join")
 
+UNCHECKED = "unchecked_guess"
+"""On a label that `--accept-guesses` made: the guess, so that a person's change shows."""
+ACCEPTED = "accepted_guess"
+"""True on a guess or a bulk label that a person saw and let stand."""
+RANDOM = "random"
+
+_HARD_PICKS = ("doubt", "unfamiliar", "disagreement")
+_CHUNK_CHARACTERS, _CHUNK_ROWS = 100_000, 4000
 _DASHES = ("－", "—", "——", "–", "−")  # As keyboards and editors spell the reserved sense.
 _WIDE_CHARACTER = re.compile("[\U00010000-\U0010ffff]")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
@@ -176,6 +185,41 @@ def as_label(target: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in target.items() if key not in GUESS_KEYS}
 
 
+def source_of(target: Mapping[str, Any]) -> Source:
+    if is_guess(target) or target.get(UNCHECKED):
+        return Source.GUESS
+    if target.get("example"):
+        return Source.EXAMPLE
+    if target.get(ACCEPTED):
+        return Source.ACCEPTED
+    picked = picked_for(target) or ("doubt" if target.get("guess") else "")
+    return (
+        Source.RANDOM
+        if picked == RANDOM
+        else Source.DOUBT
+        if picked in _HARD_PICKS
+        else Source.CHOSEN
+    )
+
+
+def picked_for(target: Mapping[str, Any]) -> str:
+    return str(target.get("picked") or "").strip().lower()
+
+
+def label_of(target: Mapping[str, Any]) -> Label:
+    return Label.of(senses_of(target), target.get("weights"), source_of(target))
+
+
+def labelled_text(record: Record) -> LabelledText:
+    labels = [(record.locate(own), label_of(own)) for own in record.targets if senses_of(own)]
+    return LabelledText(record["text"], gather_labels(labels), record.place)
+
+
+def joined_senses(target: Mapping[str, Any]) -> str:
+    """Several senses as one answer, which equals only the same several."""
+    return "|".join(sorted(senses_of(target)))
+
+
 def as_sense(senses: list[str]) -> str | list[str] | None:
     return senses if len(senses) > 1 else senses[0] if senses else None
 
@@ -225,6 +269,8 @@ def _checked_target(record: Record, target: dict[str, Any]) -> dict[str, Any]:
         senses = (NOT_THIS_WORD if name in _DASHES else name for name in names)
         target["sense"] = as_sense(list(dict.fromkeys(filter(None, senses))))
     _check_weights(record, target)
+    if UNCHECKED in target and str(target[UNCHECKED]) != joined_senses(target):
+        del target[UNCHECKED]
     was_empty = target.pop(ABSTAINED, False)
     is_typed = is_guess(target) and senses_of(target) and (was_empty or _is_changed(record, target))
     return as_label(target) if is_typed else target
@@ -324,3 +370,16 @@ def token_ranges(record: Record) -> list[tuple[int, int]]:
     if text[position:].strip():
         raise record.error(f"the tokens end before the text does, at {position}.")
     return ranges
+
+
+def chunks(records: Iterable[Record]) -> Iterator[list[Record]]:
+    """Large enough to be worked on as arrays, and small enough for flat memory."""
+    chunk, size = [], 0
+    for record in records:
+        chunk.append(record)
+        size += len(record["text"])
+        if size >= _CHUNK_CHARACTERS or len(chunk) >= _CHUNK_ROWS:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk

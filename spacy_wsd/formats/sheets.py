@@ -12,6 +12,7 @@ from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..util.atomic import scratch_beside
 from ..util.errors import WsdError
 from .records import Job
 from .sink import writing
@@ -153,7 +154,8 @@ def write_sheet(
     cells = ([cell if type(cell) is str else _cell(cell) for cell in row] for row in rows)
     with writing(path) as file:
         if extension(path) == "xlsx":
-            file.write(workbook_bytes(name, header, cells))
+            with scratch_beside(path) as scratch:
+                file.write(workbook_bytes(name, header, cells, scratch))
             return
         # Without a BOM, Excel garbles Chinese. A leading quote keeps it from running a formula.
         stream = io.TextIOWrapper(file, "utf-8-sig", errors="backslashreplace", newline="")

@@ -149,14 +149,16 @@ def _check_extent(path: Path, xml: bytes) -> None:
             )
 
 
-def workbook_bytes(name: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
+def workbook_bytes(
+    name: str, header: Sequence[str], rows: Iterable[Sequence[Any]], scratch: str
+) -> bytes:
     """Strings are stored as text, never as formulas or numbers."""
     import xlsxwriter
     from xlsxwriter.exceptions import FileCreateError
 
     buffer = _Buffer()
     try:
-        with xlsxwriter.Workbook(buffer, {"constant_memory": True}) as book:
+        with xlsxwriter.Workbook(buffer, {"constant_memory": True, "tmpdir": scratch}) as book:
             book.set_properties({"created": _WRITTEN})
             _fill(book, book.add_worksheet(name), header, rows)
     except FileCreateError as error:  # It wraps the OSError of a temporary file.

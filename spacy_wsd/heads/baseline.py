@@ -13,10 +13,12 @@ from .classifier import Classifier, Recipe
 class MostFrequentSense(Head):
     """Answers with the senses' shares of the training data, whatever the context."""
 
+    adds_labels = True
+
     calibrate: bool = False
 
     def fit_word(self, task: Task, features: Features) -> Params:
-        return {"bias": np.log(task.counts() / task.gold.sum())}
+        return {"bias": np.log(task.counts() / task.counts().sum())}
 
     def score(self, params: Params, rows: np.ndarray, shared: Mapping[str, Any]) -> np.ndarray:
         return np.tile(params["bias"], (len(rows), 1))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..features.base import Features
+from ..features.encoded import EncoderFeatures
 from ..features.templates import TemplateFeatures
 from ..util.errors import WsdError
 from .base import Head, Learnt, Params, Task
@@ -51,7 +52,7 @@ class Classifier:
             return self.features.columns(narrowed.templates)
         return None
 
-    def fit(self, tasks: Iterable[Task]) -> Learnt:
+    def fit(self, tasks: Iterable[Task], shared: Params | None = None) -> Learnt:
         some: list[Params] = []
 
         def with_candidates() -> Iterator[Task]:
@@ -60,7 +61,7 @@ class Classifier:
                 some.append({"candidates": senses} if len(senses) < task.n_senses else {})
                 yield task.with_senses(senses)
 
-        words, shared = self.head.fit(with_candidates(), self.features)
+        words, shared = self.head.fit(with_candidates(), self.features, shared or {})
         return Learnt([params | more for params, more in zip(words, some, strict=True)], shared)
 
     def score(self, params: Params, rows: np.ndarray, shared: Params, n_senses: int) -> np.ndarray:
@@ -118,3 +119,14 @@ class Recipe(NamedTuple):
     @property
     def needs(self) -> frozenset[str]:
         return frozenset().union(*(classifier.features.needs for classifier in self.classifiers))
+
+    @property
+    def encoder_features(self) -> EncoderFeatures | None:
+        features = self.classifiers[-1].features
+        return features if isinstance(features, EncoderFeatures) else None
+
+    @property
+    def adds_labels(self) -> bool:
+        """Whether a saved model keeps enough of a word to take more labels for it."""
+        encoded = self.encoder_features
+        return all(own.head.adds_labels or own.features is encoded for own in self.classifiers)

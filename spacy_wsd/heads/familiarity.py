@@ -21,22 +21,23 @@ _NEW_SENSE_SKEW = 0.4  # Its uses' familiarity is taken to be Beta(this, 1).
 _LOGISTIC_TO_NORMAL = 1.7
 
 
-def fit_familiarity(tasks: Mapping[str, Task]) -> dict[str, Params]:
-    """For the words that have enough sentences to compare."""
+def common_centres(tasks: Mapping[str, Task]) -> dict[str, np.ndarray]:
+    """What each word's uses have in common with other words', which says nothing of their sense.
+
+    The one under "" is for words that come later.
+    """
     means = {w: at_target(own.features).mean(0, np.float32) for w, own in tasks.items() if len(own)}
-    total = sum(means.values())
-    # What a use has in common with other words' uses says nothing of its sense.
-    fitted = {
-        word: _fit_word(tasks[word], ((total - mean) / len(means)).astype(np.float16))
-        for word, mean in means.items()
-    }
-    return {word: params for word, params in fitted.items() if params}
+    if not means:
+        return {}
+    total = np.sum(list(means.values()), axis=0)
+    others = {word: total - mean for word, mean in means.items()} | {"": total}
+    return {word: (own / len(means)).astype(np.float16) for word, own in others.items()}
 
 
-def _fit_word(task: Task, centre: np.ndarray) -> Params:
-    """Keeps some of each sense's vectors."""
-    senses = np.where(task.is_taught, -1, task.gold.argmax(axis=1))
-    once = np.sort(np.unique(task.sentences, return_index=True)[1])
+def fit_familiarity(task: Task, centre: np.ndarray) -> Params:
+    """Keeps some of each sense's vectors. Empty if there are too few sentences to compare."""
+    senses = np.where(task.rows["is_kept"], task.gold.argmax(axis=1), -1)
+    once = np.sort(np.unique(task.rows["sentence"], return_index=True)[1])
     rows = np.concatenate([once[senses[once] == n][:_MOST_PER_SENSE] for n in range(task.n_senses)])
     if len(rows) < _LEAST_SENTENCES:
         return {}

@@ -9,7 +9,7 @@ import numpy as np
 from ..features.base import Features
 from ..features.encoded import N_GLOSS_PARTS, EncoderFeatures, at_target
 from ..features.vectors import unit
-from .base import Head, Learnt, Params, Task
+from .base import Head, Learnt, Params, Summary, Task
 from .classifier import Classifier
 from .gloss_map import Lesson, fit_map, whitening
 from .levels import from_levels, to_levels
@@ -43,28 +43,39 @@ class Gloss(Head):
     def calibration_gold(self, task: Task) -> np.ndarray:
         """A sense's only example, or a word's only labelled sense, is no fair test."""
         sizes = np.count_nonzero(task.gold, axis=0)
-        return task.gold * (sizes > 1) * (np.count_nonzero(sizes) > 1)
+        return task.test_gold * (sizes > 1) * (np.count_nonzero(sizes) > 1)
 
-    def fit(self, tasks: Iterable[Task], features: Features) -> Learnt:
+    def fit(self, tasks: Iterable[Task], features: Features, shared: Params) -> Learnt:
         words = [_Senses.of(task) for task in tasks]
         if not words:
-            return Learnt([], {})
-        space, order = _Space.of(words), np.random.default_rng(0).permutation(len(words))
+            return Learnt([], shared)
+        is_held, order = "mapping" in shared, np.random.default_rng(0).permutation(len(words))
+        space = _Space(*map(shared.__getitem__, _Space._fields)) if is_held else _Space.of(words)
         groups = np.array_split(order, -(-len(words) // _WORDS_PER_LESSON))
         lessons = [space.lesson([words[number] for number in group]) for group in groups]
-        mapping = fit_map(lessons, self.map_rate)
-        learnt: list[Params] = [{} for _ in words]
+        mapping = shared["mapping"] if is_held else fit_map(lessons, self.map_rate)
+        # Format 2 saved only its centre, which its own words go on using.
+        is_apart = bool(shared) and not is_held
+        learnt: list[Params] = [{"centre": space.centre} if is_apart else {} for _ in words]
         for group, lesson in zip(groups, lessons, strict=True):
             # Whitening these once more does for the targets, which are then scored as they come.
             glosses = (lesson.unmapped + lesson.glosses @ mapping) @ space.whitening
             examples = _around_their_mean(lesson.examples, lesson.words, lesson.has_examples)
             examples = examples @ space.whitening
             for place, number in enumerate(group):
-                word, rows = words[number], lesson.words == place
-                learnt[number] = {"prior": self._prior(word), **to_levels("glosses", glosses[rows])}
-                if word.counts.any():
-                    learnt[number] |= to_levels("examples", examples[rows])
-        return Learnt(learnt, {"centre": space.target_centre})
+                rows = lesson.words == place
+                learnt[number] |= self._params(words[number], glosses[rows], examples[rows])
+        saved = space._asdict() | {"mapping": mapping.astype(np.float16)}
+        return Learnt(learnt, shared or saved)
+
+    def _params(self, word: "_Senses", glosses: np.ndarray, examples: np.ndarray) -> Params:
+        if summary := word.summary:
+            word = word._replace(counts=word.counts + summary.counts)
+            if "examples" in summary.params and summary.counts.any():
+                earlier = summary.senses.T @ from_levels("examples", summary.params)
+                examples = np.where(summary.counts[:, None] > 0, earlier, examples)
+        params = {"prior": self._prior(word), **to_levels("glosses", glosses)}
+        return params | to_levels("examples", examples) if word.counts.any() else params
 
     def _prior(self, word: "_Senses") -> np.ndarray:
         # With no examples, it may be a glossary in any order.
@@ -75,7 +86,7 @@ class Gloss(Head):
         return prior.astype(np.float32)
 
     def nearness(self, params: Params, rows: np.ndarray, shared: Mapping[str, Any]) -> Nearness:
-        targets = unit(at_target(rows) - shared["centre"]).astype(float)
+        targets = unit(at_target(rows) - params.get("centre", shared["centre"])).astype(float)
         to_gloss = self.gloss_weight * targets @ from_levels("glosses", params).T
         examples = from_levels("examples", params).T if "examples" in params else None
         to_examples = 0 * to_gloss if examples is None else self.example_weight * targets @ examples
@@ -96,11 +107,12 @@ class _Senses(NamedTuple):
     freedom: int
     counts: np.ndarray
     ranks: np.ndarray
+    summary: Summary | None
 
     @classmethod
     def of(cls, task: Task) -> "_Senses":
         assert task.glosses is not None
-        (features, ranks), counts = task.glosses, task.counts()
+        (features, ranks), counts = task.glosses, task.gold.sum(axis=0)
         glosses = features.reshape(len(features), N_GLOSS_PARTS, -1)
         vectors = at_target(task.features).reshape(len(task), glosses.shape[2])
         means = (task.gold / np.maximum(counts, 1e-9)).astype(np.float32).T @ vectors
@@ -108,13 +120,14 @@ class _Senses(NamedTuple):
         sizes = np.bincount(senses, minlength=task.n_senses)
         deviations = (vectors - means[senses])[sizes[senses] > 1].astype(np.float16)
         freedom = len(task) - int(np.count_nonzero(sizes))
-        return cls(glosses, np.any(features, axis=1), means, deviations, freedom, counts, ranks)
+        has_gloss = np.any(features, axis=1)
+        return cls(glosses, has_gloss, means, deviations, freedom, counts, ranks, task.summary)
 
 
 class _Space(NamedTuple):
     """Where targets, examples and glosses are compared."""
 
-    target_centre: np.ndarray
+    centre: np.ndarray  # Of the targets.
     gloss_centres: np.ndarray
     whitening: np.ndarray
 
@@ -142,7 +155,7 @@ class _Space(NamedTuple):
             _around_their_mean(unit(part @ self.whitening), numbers, has_gloss)
             for part in (glosses - self.gloss_centres).transpose(1, 0, 2).copy()
         )
-        examples = unit((means - self.target_centre) @ self.whitening)
+        examples = unit((means - self.centre) @ self.whitening)
         both = np.hstack([at_word, over_gloss])
         return Lesson(both, at_word + over_gloss, examples, numbers, has_gloss, counts > 0)
 

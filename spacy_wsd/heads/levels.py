@@ -6,7 +6,7 @@ from .base import Params
 
 
 def to_levels(name: str, vectors: np.ndarray) -> Params:
-    step = max(float(np.abs(vectors).max()), 1e-9) / 127
+    step = max(float(np.abs(vectors).max(initial=0)), 1e-9) / 127
     return {name: np.rint(vectors / step).astype(np.int8), f"{name}_step": step}
 
 

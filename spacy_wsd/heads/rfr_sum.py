@@ -54,11 +54,13 @@ class RfrSum(TableHead):
     In a bag that reaches n places, the nearest item counts n and the farthest 1.
     """
 
-    def fit(self, tasks: Iterable[Task], features: Any) -> Learnt:
+    def fit(self, tasks: Iterable[Task], features: Any, shared: Params) -> Learnt:
         tasks = list(tasks)
         if not tasks:
             return Learnt([], {})
-        _, once = np.unique(np.concatenate([task.sentences for task in tasks]), return_index=True)
+        _, once = np.unique(
+            np.concatenate([task.rows["sentence"] for task in tasks]), return_index=True
+        )
         items = np.concatenate([task.features[:, -_SENTENCE_WIDTH:] for task in tasks])[once]
         corpus = np.unique(items[items != 0], return_counts=True)
         words = [self._ratios(t, features, *corpus) if t.n_senses > 1 else {} for t in tasks]

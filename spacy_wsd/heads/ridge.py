@@ -12,9 +12,10 @@ from ..features.hub_encoder import DEFAULT_TEACHER
 from ..features.small_encoder import BUILTIN
 from ..features.vectors import WordVectors, unit
 from ..util.errors import WsdError
-from .base import Head, Params, Task
+from .base import Head, Params, Summary, Task
 from .classifier import Classifier, Recipe
 from .gloss import gloss_classifier
+from .levels import from_levels, to_levels
 from .naive_bayes import NaiveBayes, naive_bayes
 
 _ENOUGH_EXAMPLES = 10  # Beyond this, a sense's size is left to speak as its prior.
@@ -40,20 +41,45 @@ class Ridge(Head):
 
     def calibration_gold(self, task: Task) -> np.ndarray:
         """A sense with few labels is often no rarer in text, and it is where errors are made."""
-        return _balanced(task.gold * ~task.is_taught[:, None], 1)
+        return _balanced(task.test_gold, 1)
 
     def fit_word(self, task: Task, features: Features) -> Params:
-        centre = task.features.mean(axis=0, dtype=np.float32)
         gold = _balanced(task.gold, self.balance)
+        if task.summary and task.summary.counts.any():
+            return self._correct(task, task.summary, gold)
+        centre, bias = task.features.mean(axis=0, dtype=np.float32), gold.sum(axis=0) / gold.sum()
+        weights = self._regress(unit(task.features - centre), gold, bias)
+        if task.rows["is_kept"].all():
+            return {"centre": centre, "weights": weights, "bias": bias}
+        return {"centre": centre.astype(np.float16), **to_levels("weights", weights), "bias": bias}
+
+    def _correct(self, task: Task, summary: Summary, gold: np.ndarray) -> Params:
+        """The first fit stands for a teacher's labels. The kept labels are fitted to its errors."""
+        first = summary.params.get("first", summary.params)
+        weights = (from_levels("weights", first) @ summary.senses).astype(np.float32)
+        params = {"centre": first["centre"], "bias": first["bias"] @ summary.senses}
+        params["first"] = params | to_levels("weights", weights)
+        if len(task):
+            inputs = unit(task.features - first["centre"].astype(np.float32))
+            weights += self._regress(inputs, gold, inputs @ weights + params["bias"])
+        return params | {"weights": weights}
+
+    def _regress(self, inputs: np.ndarray, gold: np.ndarray, expected: np.ndarray) -> np.ndarray:
         importance = np.maximum(gold.sum(axis=1, keepdims=True), 1e-9)
-        bias, roots = gold.sum(axis=0) / gold.sum(), np.sqrt(importance)
-        inputs = unit(task.features - centre) * roots.astype(np.float32)
-        outputs = (gold / importance - bias) * roots
-        weights = _solve(inputs, outputs, self.l2 or 0.0)
-        return {"centre": centre, "weights": weights, "bias": bias}
+        roots = np.sqrt(importance)
+        outputs = (gold / importance - expected) * roots
+        return _solve(inputs * roots.astype(np.float32), outputs, self.l2 or 0.0)
 
     def score(self, params: Params, rows: np.ndarray, shared: Mapping[str, Any]) -> np.ndarray:
-        return unit(rows - params["centre"]).astype(float) @ params["weights"] + params["bias"]
+        # BLAS would round a row differently in another batch.
+        centred = rows.astype(np.float32)
+        centred -= params["centre"]
+        lengths = np.maximum(np.sqrt(np.einsum("nd,nd->n", centred, centred)), 1e-4)
+        sums = np.einsum("nd,sd->ns", centred, params["weights"].T.astype(np.float32, order="C"))
+        return (
+            sums * (params.get("weights_step", 1.0) / lengths.astype(float))[:, None]
+            + params["bias"]
+        )
 
 
 def _solve(inputs: np.ndarray, outputs: np.ndarray, l2: float) -> np.ndarray:

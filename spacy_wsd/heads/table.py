@@ -40,23 +40,24 @@ class Vocabulary:
         return csr_array((values, self.ids, starts), (self.n_rows, len(self)))
 
 
-def make_table(
-    keys: np.ndarray, weights: np.ndarray, bias: np.ndarray, rows: np.ndarray | None = None
-) -> Params:
-    """`rows` has each key's row of `weights`, where keys share rows.
+def make_table(keys: np.ndarray, weights: np.ndarray, bias: np.ndarray) -> Params:
+    return index_rows(keys, np.arange(len(keys))) | {"weights": as_table(weights), "bias": bias}
 
-    Row 0 belongs to the key 0, "no feature", and also stands for every unseen feature.
-    """
-    table = np.zeros((len(weights) + 1, len(bias)), np.float32)
-    # Only differences between senses matter, and they keep more digits in 32 bits.
-    np.subtract(weights, weights[:, :1], out=table[1:], casting="same_kind")
-    rows = np.arange(len(keys)) if rows is None else rows
+
+def index_rows(keys: np.ndarray, rows: np.ndarray) -> Params:
+    """Keys may share rows. Row 0 is of the key 0, "no feature", and of every unseen feature."""
+    rows = np.append(0, rows + 1)
     return {
         "keys": np.concatenate([np.zeros(1, np.uint64), keys]),
-        "rows": np.append(0, rows + 1).astype(np.min_scalar_type(len(table))),
-        "weights": table,
-        "bias": bias,
+        "rows": rows.astype(np.min_scalar_type(rows.max())),
     }
+
+
+def as_table(weights: np.ndarray) -> np.ndarray:
+    """Only differences between senses matter, and they keep more digits in 32 bits."""
+    table = np.zeros((len(weights) + 1, weights.shape[1]), np.float32)
+    np.subtract(weights, weights[:, :1], out=table[1:], casting="same_kind")
+    return table
 
 
 @dataclass(frozen=True)
@@ -73,11 +74,15 @@ class TableHead(Head):
     def template_weights(self, features: TemplateFeatures) -> np.ndarray:
         return np.array(self.weights or [1.0] * len(features.templates))
 
+    def table(self, params: Params) -> np.ndarray:
+        return params["weights"]
+
     def contributions(self, params: Params, rows: np.ndarray) -> np.ndarray:
         """What each feature adds to each sense: targets × columns × senses."""
         if "_index" not in params:
+            params["_weights"] = self.table(params)
             params["_index"] = KeyIndex(params["keys"])
-        return params["weights"].take(params["rows"].take(params["_index"].rows(rows)), axis=0)
+        return params["_weights"].take(params["rows"].take(params["_index"].rows(rows)), axis=0)
 
     def score(self, params: Params, rows: np.ndarray, shared: Mapping[str, Any]) -> np.ndarray:
         step = max(1, _CELLS_PER_STEP // (rows.shape[1] * len(params["bias"])))

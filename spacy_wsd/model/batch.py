@@ -8,7 +8,7 @@ import numpy as np
 
 from ..data.target import Target
 from ..text.contexts import Annotation, Contexts
-from ..text.fold import FoldedText, Folding
+from ..text.fold import FoldedText, Folding, builtin_folding
 from ..util.errors import WsdError
 from .sense_model import Requirements
 
@@ -59,6 +59,10 @@ class Batch:
             )
         annotation = self.annotator(requirements, needs) if self.annotator and needs else None
         return Contexts(text, starts, ends, annotation)
+
+    def plain_contexts(self, places: np.ndarray, folding: Folding | None = None) -> Contexts:
+        """With no base's annotation."""
+        return self.contexts(places, folding or builtin_folding(), Requirements(), frozenset())
 
 
 def to_places(targets: Iterable[Iterable[tuple]]) -> np.ndarray:

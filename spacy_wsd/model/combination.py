@@ -9,8 +9,8 @@ import numpy as np
 from ..data.answer import Answer
 from ..data.inventory import Entry
 from ..util.errors import WsdError
-from .member import Answers
-from .rules import combine
+from .member import Answers, check_threshold
+from .rules import check_rule, combine
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,15 @@ class Combination:
     key: str = "wsd"
     threshold: float | None = None
     weights: Mapping[str, float] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        check_rule(self.rule)
+        check_threshold(self.threshold)
+        if not self.members or len({*self.members, self.key}) <= len(self.members):
+            raise WsdError(
+                f"`{self.name}` needs `members`: the `spans_key` of each member. They must differ "
+                f"from each other and from its own, {self.key!r}."
+            )
 
     def answer(self, votes: Sequence[Answers]) -> Answers:
         """Over the senses that the first member has."""
@@ -55,7 +64,7 @@ class Combination:
                     'them together with it, or set rule="average".'
                 )
             weights = np.array([self.weights[key] for key in self.members])
-        return combine(self.rule, probs, np.array(entry.priors), weights)
+        return combine(self.rule, probs, np.array(entry.priors), weights) * (1 - entry.reserve)
 
     def _verdict(self, ballot: Sequence[Answer], shares: list[float], entry: Entry) -> Answer:
         score = max(shares)

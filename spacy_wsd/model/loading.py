@@ -1,6 +1,8 @@
 """Opens a saved pipeline's WSD components without spaCy, which takes seconds to import."""
 
+from collections.abc import Mapping
 from configparser import Error as ConfigError
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +10,7 @@ from ..util.errors import WsdError
 from ..util.memory import no_collection
 from .combination import Combination
 from .disambiguator import Disambiguator, Step
-from .member import Member
+from .member import Member, Role
 from .saving import Saved, read_folder
 from .sense_model import SenseModel
 
@@ -41,18 +43,27 @@ def load_disambiguator(folder: Path) -> Disambiguator:
     steps: list[Step] = []
     for name, section in wsd_sections(folder).items():
         saved = read_folder(folder / name)
-        key, threshold = section["spans_key"], section["threshold"]
         if section["factory"] == "wsd_ensemble":
-            members, weights = section["members"], saved.data["weights"]
-            steps.append(Combination(name, members, section["rule"], key, threshold, weights))
+            steps.append(replace(combination_of(name, section), weights=saved.data["weights"]))
         elif model := saved_model(saved):
-            gate = section["targets_from"], section["unsure_below"]
-            steps.append(Member(name, model, key, threshold, *gate))
+            steps.append(role_of(name, section).played_by(model))
         else:
             raise untrained(name)
     if not any(isinstance(step, Member) for step in steps):
         raise WsdError(f"{folder}: {NO_COMPONENT}")
     return Disambiguator(steps)
+
+
+def role_of(name: str, section: Mapping[str, Any]) -> Role:
+    """From the config of a `wsd`."""
+    gate = section["targets_from"], section["unsure_below"]
+    return Role(name, section["spans_key"], section["threshold"], *gate)
+
+
+def combination_of(name: str, section: Mapping[str, Any]) -> Combination:
+    """From the config of a `wsd_ensemble`."""
+    options = section["rule"], section["spans_key"], section["threshold"]
+    return Combination(name, section["members"], *options)
 
 
 def saved_model(saved: Saved) -> SenseModel | None:

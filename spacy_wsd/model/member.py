@@ -2,7 +2,7 @@
 
 from collections import ChainMap
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import compress
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -16,6 +16,8 @@ from ..text.finder import NO_FINDS, Finder, Match
 from ..util.errors import WsdError
 from .batch import Batch, Given
 from .sense_model import Prediction, SenseModel
+
+TARGETS_KEY = "wsd_targets"
 
 
 class Answers(NamedTuple):
@@ -61,36 +63,67 @@ def questions(
 def merged(earlier: Answers, later: Answers) -> Answers:
     """Two models under one key. The earlier one's words stay, unless the later answers there."""
     rows = list(zip(later.places[:, 0].tolist(), later.answers, strict=True))
-    taken = {(number, answer[:2]) for number, answer in rows if answer.probs}
+    taken = {(number, answer[:2]) for number, answer in rows if answer.word in later.entries}
     asked = {(number, answer[:2]) for number, answer in rows}
     kept = [
         (number, answer)
         for number, answer in zip(earlier.places[:, 0].tolist(), earlier.answers, strict=True)
-        if answer.probs and answer.word not in later.entries and (number, answer[:2]) not in taken
+        if answer.word in earlier.entries and answer.word not in later.entries
+        if (number, answer[:2]) not in taken
         if later.found[number] or (number, answer[:2]) in asked
     ]
-    if not kept:
-        return later
     places = {(number, answer[:2]) for number, answer in kept}
     rows = [(number, answer) for number, answer in rows if (number, answer[:2]) not in places]
     rows = sorted(kept + rows, key=lambda row: (row[0], row[1][:3]))
     return Answers(
-        np.array([(number, answer.start, answer.end) for number, answer in rows], np.intp),
+        np.array([(number, answer.start, answer.end) for number, answer in rows], np.intp).reshape(
+            -1, 3
+        ),
         [answer for _, answer in rows],
         ChainMap(later.entries, earlier.entries),  # type: ignore[arg-type]
         later.found,
-        lambda: earlier.passed_over() + later.passed_over(),
+        lambda: (
+            [m for m in earlier.passed_over() if m.word not in later.entries] + later.passed_over()
+        ),
     )
 
 
+class _Columns(NamedTuple):
+    """The last fields of a batch's answers."""
+
+    senses: list[Any]
+    probs: list[Any]
+    familiarities: list[Any]
+
+
 @dataclass(frozen=True)
-class Member:
+class Role:
+    """A member's place in its pipeline."""
+
     name: str
-    model: SenseModel
     key: str = "wsd"
     threshold: float | None = None
     targets_from: str | None = None
     unsure_below: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.key in (TARGETS_KEY, self.targets_from):
+            raise WsdError(
+                f"`{self.name}` cannot write to {self.key!r}: it reads its targets there."
+            )
+        if self.unsure_below is not None and not self.targets_from:
+            raise WsdError("`unsure_below` needs `targets_from`: the member that may be unsure.")
+        check_threshold(self.threshold)
+        check_threshold(self.unsure_below)
+
+    def played_by(self, model: SenseModel) -> "Member":
+        gate = self.targets_from, self.unsure_below
+        return Member(self.name, self.key, self.threshold, *gate, model=model)
+
+
+@dataclass(frozen=True)
+class Member(Role):
+    model: SenseModel = field(kw_only=True)
 
     def contexts(self, batch: Batch, places: np.ndarray) -> Contexts:
         model = self.model
@@ -104,33 +137,33 @@ class Member:
         asked = [n for n, word in enumerate(words) if word in lexicon.entries]
         if self.unsure_below:
             asked = [n for n in asked if max(earlier.answers[n].probs or [0]) < self.unsure_below]
-        columns: list[list[Any]] = [[None] * len(words) for _ in Answer._fields[3:]]
+        said = _Columns(*([None] * len(words) for _ in _Columns._fields))
         if asked:
             is_all = len(asked) == len(words)
             contexts = self.contexts(batch, earlier.places if is_all else earlier.places[asked])
             if self.model.needs:
                 _ = contexts.tokens  # Checks the annotation, even if no word needs it this time.
-            for said in self.model.predict(
-                contexts, words if is_all else [words[n] for n in asked]
-            ):
-                self._fill_in(columns, said.rows if is_all else [asked[n] for n in said.rows], said)
-        answers = answers_of(*earlier.places[:, 1:].T.tolist(), words, *columns)
+            asked_words = words if is_all else [words[n] for n in asked]
+            for prediction in self.model.predict(contexts, asked_words):
+                rows = prediction.rows if is_all else [asked[n] for n in prediction.rows]
+                self._note(prediction, rows, said)
+        answers = answers_of(*earlier.places[:, 1:].T.tolist(), words, *said)
         return earlier._replace(answers=answers, entries=lexicon.entries)
 
-    def _fill_in(self, columns: list[list[Any]], numbers: list[int], said: Prediction) -> None:
-        senses, (chosen, shares, usual) = self.model.lexicon.entries[said.word].senses, columns
-        winners = said.probs.argmax(axis=1).tolist()
-        for number, winner, probs in zip(numbers, winners, said.probs.tolist(), strict=True):
-            chosen[number], shares[number] = senses[winner], probs
+    def _note(self, prediction: Prediction, rows: list[int], said: _Columns) -> None:
+        senses, probs = self.model.lexicon.entries[prediction.word].senses, prediction.probs
+        winners = probs.argmax(axis=1).tolist()
+        for row, winner, shares in zip(rows, winners, probs.tolist(), strict=True):
+            said.senses[row], said.probs[row] = senses[winner], shares
         if self.threshold:
-            for number in compress(numbers, said.probs.max(axis=1) < self.threshold):
-                chosen[number] = None
-        if said.declined is not None:
-            for number in compress(numbers, said.declined):
-                chosen[number] = None
-        if said.familiarity is not None:
-            for number, value in zip(numbers, said.familiarity.round(4).tolist(), strict=True):
-                usual[number] = value
+            for row in compress(rows, probs.max(axis=1) < self.threshold):
+                said.senses[row] = None
+        if prediction.declined is not None:
+            for row in compress(rows, prediction.declined):
+                said.senses[row] = None
+        if prediction.familiarity is not None:
+            for row, value in zip(rows, prediction.familiarity.round(4).tolist(), strict=True):
+                said.familiarities[row] = value
 
 
 def check_threshold(threshold: float | None) -> None:

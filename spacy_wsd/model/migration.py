@@ -1,4 +1,4 @@
-"""A format-1 component, as the format-2 data that gives the same answers."""
+"""A component of an older format, as data of the next format that gives the same answers."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..text.fold import builtin_folding, fold_word
-from ..text.lexicon import EITHER
+from ..text.lexicon import EITHER, FUNCTION_WORDS, MANY_WORDS
 
 
 def from_format_1(state: Mapping[str, Any]) -> dict[str, Any]:
@@ -52,3 +52,18 @@ def from_format_1(state: Mapping[str, Any]) -> dict[str, Any]:
         "steps": old["steps"],
     }
     return {"model": model}
+
+
+def from_format_2(data: Mapping[str, Any]) -> dict[str, Any]:
+    if "model" not in data:
+        return dict(data)
+    model = dict(data["model"])
+    lexicon = model["lexicon"]
+    listed = [form for form in lexicon["forms"] if len(form) > 3 and not form[3]]
+    is_general = len(listed) >= MANY_WORDS and all(w in lexicon["entries"] for w in FUNCTION_WORDS)
+    model["lexicon"] = lexicon | {"covers_language": is_general}
+    model["voters"] = [voter | {"word_weights": {}} for voter in model["voters"]]
+    model["gloss"] = model["gloss"] and model["gloss"] | {"word_weights": {}}
+    model |= {"old_digests": model.pop("digests"), "evidence": {}, "common_centre": None}
+    model |= {"ready_made": [], "tuning": None}
+    return {**data, "model": model}

@@ -11,9 +11,9 @@ from ..features.hub_encoder import FILES
 from ..features.small_encoder import NETWORK_FILE
 from ..util.errors import WsdError
 from ..util.memory import no_collection
-from .migration import from_format_1
+from .migration import from_format_1, from_format_2
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _HEAD_FILE, _DATA_FILE = "state.msgpack", "data.msgpack"
 SAVED_FILES = frozenset({_HEAD_FILE, _DATA_FILE, NETWORK_FILE, *FILES})
@@ -44,7 +44,7 @@ def unpack(files: Mapping[str, bytes], place: str, folder: Path | None = None) -
                 f"reads up to {FORMAT_VERSION}. Upgrade spacy_wsd."
             )
         if head["format"] == 1:
-            return Saved(from_format_1(head), files)
+            return Saved(from_format_2(from_format_1(head)), files)
         _verify(place, head["checksums"], lambda name: sha256(files.get(name, b"")).hexdigest())
         if folder:
             present = {name: own for name, own in head["base"].items() if (folder / name).exists()}
@@ -55,7 +55,8 @@ def unpack(files: Mapping[str, bytes], place: str, folder: Path | None = None) -
         raise _damaged(place, _HEAD_FILE) from None
     with no_collection():
         listed = {name: files[name] for name in head["checksums"]}
-        return Saved(srsly.msgpack_loads(listed[_DATA_FILE]), listed)
+        data = srsly.msgpack_loads(listed[_DATA_FILE])
+    return Saved(from_format_2(data) if head["format"] == 2 else data, listed)
 
 
 def read_folder(path: Path) -> Saved:

@@ -2,21 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..data.label import Label
 from ..features.encoded import EncoderFeatures
 from ..heads.base import Params
-from ..heads.classifier import Recipe
+from ..heads.classifier import Recipe, Selection
 from ..heads.familiarity import familiarity, log_odds_of_new_sense
 from ..text.contexts import Contexts
 from ..text.finder import Finder
 from ..text.fold import folding_of
+from ..text.identity import Identity, are_among
 from ..text.lexicon import Lexicon
 from .architectures import ARCHITECTURES
+from .evidence import Evidence, TrainedUses
+from .old_digests import OldDigests
+from .tuning import Tuning
 from .voter import Voter, blend, softmax
 
 _TARGETS_PER_STEP = 4096  # Bounds the feature matrix of a very long text.
@@ -36,14 +41,6 @@ class Requirements:
         return needs & {"vectors"} if self.source == "text" else needs
 
 
-class Digests(NamedTuple):
-    """Sorted hashes of what the model was trained on."""
-
-    instances: np.ndarray
-    sentences: np.ndarray
-    uses: np.ndarray
-
-
 class Prediction(NamedTuple):
     """For some targets of one word, which are `rows` of their batch."""
 
@@ -59,12 +56,29 @@ class SenseModel:
     architecture: str
     finder: Finder
     voters: list[Voter]
-    digests: Digests
     gloss: Voter | None = None  # It reads the last voter's features.
     label_shares: dict[str, float] = field(default_factory=dict)  # For words that have both.
     familiar: dict[str, Params] = field(default_factory=dict)
+    common_centre: np.ndarray | None = None  # For the familiarity of words that come later.
     requirements: Requirements = field(default_factory=Requirements)
     steps: list[dict[str, Any]] = field(default_factory=list)  # Of greedy selection.
+    evidence: dict[str, bytes] = field(default_factory=dict)  # Each word's, packed.
+    old_digests: OldDigests | None = None
+    tuning: Tuning | None = None
+    ready_made: set[str] = field(default_factory=set)  # The words whose senses a model wrote.
+
+    def copy(self) -> "SenseModel":
+        """One whose words can be refitted without changing this one. It shares the arrays."""
+        return replace(
+            self,
+            finder=replace(self.finder, lexicon=self.lexicon.copy()),
+            voters=[voter.copy() for voter in self.voters],
+            gloss=self.gloss and self.gloss.copy(),
+            label_shares=dict(self.label_shares),
+            familiar=dict(self.familiar),
+            evidence=dict(self.evidence),
+            ready_made=set(self.ready_made),
+        )
 
     @property
     def lexicon(self) -> Lexicon:
@@ -76,15 +90,70 @@ class SenseModel:
         gloss = self.gloss.classifier if self.gloss else None
         return Recipe([voter.classifier for voter in self.voters], gloss=gloss)
 
+    @property
+    def open_recipe(self) -> Recipe:
+        """The one to go on from: with every template that is counted, and its choices open."""
+        if not self.tuning:
+            return self.recipe
+        pairs = zip(self.recipe.classifiers, self.tuning.settings, strict=True)
+        classifiers = [classifier.with_settings(settings) for classifier, settings in pairs]
+        selection = Selection("weights" if self.tuning.template_fit else "none")
+        return Recipe(classifiers, selection, self.recipe.gloss)
+
     @cached_property
     def needs(self) -> frozenset[str]:
         """What it reads from a base pipeline."""
         return self.requirements.among(self.recipe.needs)
 
     @property
+    def first_voter(self) -> Voter:
+        """The one that reads templates, if any does."""
+        return self.voters[0]
+
+    @property
+    def encoder_features(self) -> EncoderFeatures | None:
+        return self.recipe.encoder_features
+
+    @property
     def has_large_encoder(self) -> bool:
-        features = self.voters[-1].classifier.features
-        return isinstance(features, EncoderFeatures) and not features.is_small
+        return bool(self.encoder_features and not self.encoder_features.is_small)
+
+    @cached_property
+    def trained_uses(self) -> TrainedUses:
+        return TrainedUses(self.evidence)
+
+    def set_evidence(self, word: str, evidence: Evidence | None) -> None:
+        self.__dict__.pop("trained_uses", None)
+        if evidence:
+            self.evidence[word] = evidence.pack()
+        else:
+            self.evidence.pop(word, None)
+
+    def known_labels(self, contexts: Contexts, words: Sequence[str]) -> dict[int, Label]:
+        """By row: the label that a person gave the use in training, or saw and accepted."""
+        old = self.old_digests
+        labels = old.labels_of(contexts, words, self.lexicon) if old else {}
+        for row, given in enumerate(self.trained_uses.labels_of(Identity(contexts).uses)):
+            if known := [label for label in given if label.source.is_known]:
+                senses = list(dict.fromkeys(sense for label in known for sense in label.shares))
+                labels[row] = known[0] if len(known) == 1 else Label.of(senses)
+        return labels
+
+    def is_labelled(self, contexts: Contexts) -> np.ndarray:
+        """Whether training had each use with a label that was no bare guess."""
+        trained = self.trained_uses
+        is_labelled = are_among(Identity(contexts).uses, trained.marks["use"][~trained.is_guess])
+        return (
+            is_labelled | self.old_digests.has_uses(contexts) if self.old_digests else is_labelled
+        )
+
+    def has_seen(self, contexts: Contexts) -> np.ndarray:
+        """Whether training had each use, its sentence, or a near copy of it."""
+        identity, marks = Identity(contexts), self.trained_uses.marks
+        is_seen = are_among(identity.uses, marks["use"])
+        is_seen |= are_among(identity.sentences[:, None], marks["sentence"])
+        is_seen |= are_among(identity.likenesses, marks["likenesses"])
+        return is_seen | self.old_digests.has_sentences(contexts) if self.old_digests else is_seen
 
     def predict(self, contexts: Contexts, words: Sequence[str]) -> Iterator[Prediction]:
         """A word with one sense needs no features, unless it has uses to be compared with."""
@@ -94,7 +163,7 @@ class SenseModel:
         if settled:
             for word, rows in _by_word(words).items():
                 if word in settled:
-                    yield Prediction(word, rows, np.ones((len(rows), 1)))
+                    yield Prediction(word, rows, np.full((len(rows), 1), 1 - entries[word].reserve))
             open_rows = [row for row, word in enumerate(words) if word not in settled]
         for at in range(0, len(open_rows), _TARGETS_PER_STEP):
             step = open_rows[at : at + _TARGETS_PER_STEP]
@@ -104,17 +173,22 @@ class SenseModel:
             for word, places in _by_word(words if is_all else [words[n] for n in step]).items():
                 of_word = [matrix.take(places, axis=0) for matrix in features]
                 rows = places if is_all else [step[n] for n in places]
-                yield self._predict_word(word, rows, of_word)
+                yield self.predict_word(word, rows, of_word)
 
-    def _predict_word(self, word: str, rows: list[int], features: list[np.ndarray]) -> Prediction:
-        first, declined = self.voters[0], None
+    def predict_word(self, word: str, rows: list[int], features: list[np.ndarray]) -> Prediction:
+        """From each voter's features of the targets, which are these `rows` of their batch."""
+        first, declined = self.first_voter, None
         if word in first.params:
             declined = first.classifier.head.declines(first.params[word], features[0])
         known = familiarity(self.familiar[word], features[-1]) if word in self.familiar else None
         return Prediction(word, rows, self.probs(word, features), declined, known)
 
     def probs(self, word: str, features: Sequence[np.ndarray]) -> np.ndarray:
-        """From each voter's features of the word's targets."""
+        probs, reserve = self._shares(word, features), self.lexicon.entries[word].reserve
+        return probs * (1 - reserve) if reserve else probs
+
+    def _shares(self, word: str, features: Sequence[np.ndarray]) -> np.ndarray:
+        """Among the senses that the model has."""
         n_senses, from_labels = len(self.lexicon.entries[word].senses), None
         for voter, rows in zip(self.voters, features, strict=True):
             if word in voter.params:
@@ -137,16 +211,20 @@ class SenseModel:
             "lexicon": self.lexicon.to_dict(),
             "finder": self.finder.to_dict(),
             "voters": [voter.to_dict() for voter in self.voters],
-            "digests": self.digests,
             "gloss": self.gloss.to_dict() if self.gloss else None,
             "label_shares": self.label_shares,
             "familiar": self.familiar,
             "requirements": asdict(self.requirements),
             "steps": self.steps,
+            "common_centre": self.common_centre,
+            "evidence": self.evidence,
+            "old_digests": self.old_digests,
+            "tuning": self.tuning,
+            "ready_made": sorted(self.ready_made),
         }
 
     def to_files(self) -> dict[str, bytes]:
-        return self.voters[-1].classifier.features.to_files()
+        return self.encoder_features.to_files() if self.encoder_features else {}
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any], files: Mapping[str, bytes]) -> "SenseModel":
@@ -164,12 +242,16 @@ class SenseModel:
             data["architecture"],
             Finder(lexicon, **data["finder"]),
             voters,
-            Digests(*data["digests"]),
             gloss,
             data["label_shares"],
             data["familiar"],
+            data["common_centre"],
             Requirements(**data["requirements"]),
             data["steps"],
+            data["evidence"],
+            data["old_digests"] and OldDigests(*data["old_digests"]),
+            data["tuning"] and Tuning.from_data(data["tuning"]),
+            set(data["ready_made"]),
         )
 
 

@@ -1,7 +1,7 @@
 """A classifier with all that it learnt, and how the scores of several come to one distribution."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -16,9 +16,18 @@ class Voter:
     weight: float
     params: dict[str, Params]  # For each word that it has a say on.
     shared: Params = field(default_factory=dict)
+    # In place of `weight`, for words that a teacher taught, or that were fitted before it changed.
+    word_weights: dict[str, float] = field(default_factory=dict)
+
+    def copy(self) -> "Voter":
+        return replace(self, params=dict(self.params), word_weights=dict(self.word_weights))
+
+    def weight_for(self, word: str) -> float:
+        return self.word_weights.get(word, self.weight)
 
     def scores(self, word: str, rows: np.ndarray, n_senses: int) -> np.ndarray:
-        return self.weight * self.classifier.score(self.params[word], rows, self.shared, n_senses)
+        scores = self.classifier.score(self.params[word], rows, self.shared, n_senses)
+        return self.weight_for(word) * scores
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -29,12 +38,13 @@ class Voter:
                 for word, params in self.params.items()
             },
             "shared": self.shared,
+            "word_weights": self.word_weights,
         }
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any], classifier: Classifier) -> "Voter":
         classifier = classifier.with_settings(data["settings"])
-        return cls(classifier, data["weight"], data["params"], data["shared"])
+        return cls(classifier, data["weight"], data["params"], data["shared"], data["word_weights"])
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:

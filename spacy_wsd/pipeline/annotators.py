@@ -1,12 +1,13 @@
 """Where a batch gets a base's tokens and vectors: from its Docs, or by running the base."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
 import numpy as np
 from spacy.language import Language
+from spacy.tokens import Doc
 from spacy.vocab import Vocab
 from thinc.api import to_numpy
 
@@ -17,9 +18,10 @@ from ..text.hashing import slices
 from ..text.segmenting import segment
 from ..text.style import script_signs
 from ..text.tokens import Tokens
+from ..training.instances import Annotated
 from .base import annotate, needed_components, pieces, run_base, running
 from .doc_table import DocTable
-from .requirements import check_annotation, check_vectors, tagger_labels
+from .requirements import check_annotation, check_vectors, describe_vectors, tagger_labels
 
 
 class DocAnnotator:
@@ -61,6 +63,20 @@ class DocAnnotator:
         ):
             docs[n] = doc
         return DocTable(docs, needs)
+
+
+def annotation_of(docs: Sequence[Doc]) -> Annotated | None:
+    """For a learner, from the Doc of each labelled text."""
+    if not docs:
+        return None
+    attributes = {"tags": "TAG", "entities": "ENT_IOB"}
+    layers = [name for name, own in attributes.items() if any(d.has_annotation(own) for d in docs)]
+    return Annotated(
+        frozenset(layers),
+        sorted(set(DocTable(docs).tags.tag_set.names) - {""}) if "tags" in layers else [],
+        describe_vectors(docs[0].vocab),
+        lambda numbers, needs: DocAnnotator(DocTable([docs[n] for n in numbers], needs)),
+    )
 
 
 class BaseAnnotator:

@@ -1,5 +1,6 @@
 """Puts WSD components and a base pipeline together."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -33,13 +34,21 @@ def disambiguator_of(nlp: Language) -> Disambiguator:
     return Disambiguator([pipe.step() for pipe in wsd_components(nlp)])
 
 
-def assemble(trained: Language, base: str | Path | None) -> Language:
-    """A fresh base with the trained components, and so no vocabulary from the corpus."""
+def on_fresh_base(trained: Language, base: str | Path | None) -> Language:
+    nlp = assemble(base, trained.config["components"], disambiguator_of(trained))
+    nlp.meta["performance"] = trained.meta.get("performance", {})
+    return nlp
+
+
+def assemble(
+    base: str | Path | None, sections: Mapping[str, Mapping[str, Any]], model: Disambiguator
+) -> Language:
+    """A fresh base with a component for each step, and so no vocabulary from the corpus."""
     nlp = load_base(base)
-    for pipe in wsd_components(trained):
-        config = _settings(trained, pipe.name)
-        nlp.add_pipe(trained.get_pipe_meta(pipe.name).factory, pipe.name, config=config)
-        nlp.get_pipe(pipe.name).copy_from(pipe)  # type: ignore[attr-defined]
+    for step in model.steps:
+        config = dict(sections[step.name])
+        component: Any = nlp.add_pipe(config.pop("factory"), step.name, config=config)
+        component.take(step)
     for pipe in members(nlp):
         pipe.note_tagger(nlp)
     requirements = list(nlp.meta.get("requirements", []))
@@ -55,7 +64,7 @@ def assemble(trained: Language, base: str | Path | None) -> Language:
         email="",
         url="",
         license="",
-        performance=trained.meta.get("performance", {}),
+        performance={},
         requirements=requirements,
     )
     return nlp
@@ -74,7 +83,8 @@ def add_components(host: Language, model: Language) -> None:
     while not set(names).isdisjoint(host.component_names):
         number += 1
         names = [f"{pipe.name}_{number}" for pipe in components]
-    renamed = {pipe.spans_key: f"{pipe.spans_key}_{number}" for pipe in components[:-1]}
+    keys = {pipe.spans_key for pipe in components} - {components[-1].spans_key}
+    renamed = {key: f"{key}_{number}" for key in keys}
     renamed = renamed if number > 1 else {}
     for pipe, name in zip(components, names, strict=True):
         config = _settings(model, pipe.name)
@@ -87,7 +97,7 @@ def add_components(host: Language, model: Language) -> None:
         else:
             config["targets_from"] = renamed.get(pipe.targets_from or "", pipe.targets_from)
             added = host.add_pipe("wsd", name, config=config)
-            added.copy_from(pipe)
+            added.take(pipe.step())
 
 
 def _check_host(host: Language, model: Language, learnt: SenseModel) -> None:

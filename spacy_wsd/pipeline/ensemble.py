@@ -8,11 +8,9 @@ from spacy.training import Example
 from spacy.util import minibatch
 
 from ..model.combination import Combination
-from ..model.member import check_threshold, missing_member
-from ..model.rules import check_rule
+from ..model.member import missing_member
 from ..model.saving import Saved
-from ..training.ensembles import fit_member_weights, stack_held_out, untrained_together
-from ..util.errors import WsdError
+from ..training.ensembles import fit_member_weights, untrained_together
 from .answers import read_answers, write_answers
 from .doc_table import DocTable
 from .extensions import register_extensions
@@ -34,13 +32,6 @@ class Ensemble(Saveable, Pipe):  # type: ignore[misc]
         threshold: float | None = None,
         scorer: Callable | None = None,
     ) -> None:
-        check_rule(rule)
-        check_threshold(threshold)
-        if not members or len({*members, spans_key}) <= len(members):
-            raise WsdError(
-                f"`{name}` needs `members`: the `spans_key` of each member. They must differ from "
-                f"each other and from its own, {spans_key!r}."
-            )
         self.name = name
         self.members = list(members)
         self.rule = rule
@@ -48,6 +39,7 @@ class Ensemble(Saveable, Pipe):  # type: ignore[misc]
         self.threshold = threshold
         self.scorer = scorer
         self.weights: dict[str, float] = {}
+        self.step()  # It checks the settings.
         register_extensions()
 
     def step(self) -> Combination:
@@ -75,13 +67,11 @@ class Ensemble(Saveable, Pipe):  # type: ignore[misc]
         members = self._find_members(nlp) if nlp else []
         if self.rule != "weighted" or not any(pipe.learner.has_started for pipe in members):
             return
-        fits = [fit for pipe in members if (fit := pipe.fit())]
+        steps = [pipe.step() for pipe in members]
+        fits = [fit for pipe in members if (fit := pipe.learner.last_fit) and not fit.is_partial]
         if len(fits) < len(members):
             raise untrained_together()
-        held_out = [fit.held_out(nested=False) for fit in fits]
-        stacked = stack_held_out([pipe.step() for pipe in members], fits, held_out)
-        weights = fit_member_weights(fits[0], stacked, len(members))
-        self.weights = dict(zip(self.members, weights, strict=True))
+        self.weights = fit_member_weights(steps, fits)
 
     def _find_members(self, nlp: Language) -> list[WordSenseDisambiguator]:
         earlier = {}
@@ -104,5 +94,6 @@ class Ensemble(Saveable, Pipe):  # type: ignore[misc]
     def set_state(self, saved: Saved) -> None:
         self.weights = dict(saved.data["weights"])
 
-    def copy_from(self, other: "Ensemble") -> None:
-        self.weights = dict(other.weights)
+    def take(self, step: Any) -> None:
+        """What a combination has learnt."""
+        self.weights = dict(step.weights)

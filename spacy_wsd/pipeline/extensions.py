@@ -3,19 +3,17 @@
 import sys
 from collections.abc import Mapping
 from typing import Any, NamedTuple, NoReturn
+from weakref import WeakKeyDictionary
 
 from spacy.tokens import Doc, Span, SpanGroup, Token
 from spacy.tokens.underscore import Underscore
 
 from ..data.answer import Answer
-from ..data.inventory import Entry
+from ..data.inventory import NO_ENTRY, Entry
 from ..data.target import Target
 from .answers import NOTHING, Written, read_written
-from .span_group import SenseSpans, aligned_spans
+from .span_group import SenseSpans, aligned_spans, readable_span
 from .spans import SPANS_KEY, read_target
-
-_FEW_SPANS = 16
-_NO_ENTRY = Entry((), (), ())
 
 
 class ReadOnly(dict[str, Any]):
@@ -57,25 +55,60 @@ class _Lookup(NamedTuple):
     by_token: dict[int, list[Sense]]  # In the order of the text.
 
 
+class _Held(NamedTuple):
+    attrs: dict[str, Any]
+    states: list[tuple[int, ...]]  # Of each span.
+    numbers: dict[tuple[int, ...], int]
+    lookup: _Lookup
+
+
+_held: WeakKeyDictionary[Doc, dict[str, _Held]] = WeakKeyDictionary()
+
+
 def read_senses(doc: Doc, key: str = SPANS_KEY) -> tuple[Sense, ...]:
     """The spans decide. One that no component wrote, or that was relabelled, has no score."""
     return _look_up(doc, key).senses
 
 
-def _look_up(doc: Doc, key: str) -> _Lookup:
+def _look_up(doc: Doc, key: str, asker: Span | None = None) -> _Lookup:
     """Kept on the group, so that asking every token takes linear time."""
-    group = doc.spans.get(key)
-    if not group:
+    if not doc.spans.get(key):
         return _Lookup(0, len(doc), (), {})
-    if type(group) is SpanGroup and len(group) > _FEW_SPANS:  # As from a DocBin.
-        spans = list(aligned_spans(group))
-        doc.spans[key] = group = SenseSpans(doc, name=group.name, attrs=group.attrs, spans=spans)
+    if type(doc.spans[key]) is SpanGroup:  # As from a DocBin. It does not tell of changes.
+        if _is_held_elsewhere(doc, key):
+            return _look_up_held(doc, key, asker)
+        plain = doc.spans[key]
+        spans = list(aligned_spans(plain))
+        doc.spans[key] = SenseSpans(doc, name=plain.name, attrs=plain.attrs, spans=spans)
+    group: Any = doc.spans[key]
     lookup = getattr(group, "lookup", None)
     if lookup is None or lookup[:2] != (len(group), len(doc)):
-        lookup = _read(group, read_written(doc, key) or NOTHING)
-        if isinstance(group, SenseSpans):
-            group.lookup = lookup
+        lookup = group.lookup = _read(group, read_written(doc, key) or NOTHING)
     return lookup
+
+
+def _is_held_elsewhere(doc: Doc, key: str) -> bool:
+    """Whoever holds the group may edit it, so no other may take its place."""
+    alone = {key: object()}
+    return sys.getrefcount(doc.spans.data[key]) > sys.getrefcount(alone[key])
+
+
+def _look_up_held(doc: Doc, key: str, asker: Span | None) -> _Lookup:
+    """It is read again if its spans have changed. A span that is still in it need ask no other."""
+    group, held = doc.spans[key], _held.setdefault(doc, {}).get(key)
+    if held and held.attrs is group.attrs and held.lookup[:2] == (len(group), len(doc)):
+        number = held.numbers.get(_state(asker)) if asker is not None else None
+        numbers = range(len(group)) if number is None else [number]
+        if all(_state(readable_span(group, n)) == held.states[n] for n in numbers):
+            return held.lookup
+    lookup = _read(group, read_written(doc, key) or NOTHING)
+    states = list(map(_state, aligned_spans(group)))
+    _held[doc][key] = _Held(group.attrs, states, {own: n for n, own in enumerate(states)}, lookup)
+    return lookup
+
+
+def _state(span: Span) -> tuple[int, ...]:
+    return span.start_char, span.end_char, span.label, span.kb_id, span.id
 
 
 def _read(group: SpanGroup, written: Written) -> _Lookup:
@@ -85,7 +118,7 @@ def _read(group: SpanGroup, written: Written) -> _Lookup:
     for span in aligned_spans(group):
         key = *read_target(span), span.label_ or None
         answer = answers.get(key) or Answer(*key)
-        senses.append(_record(answer, written.entries.get(answer.word, _NO_ENTRY)))
+        senses.append(_record(answer, written.entries.get(answer.word, NO_ENTRY)))
         for number in range(span.start, span.end):
             by_token.setdefault(number, []).append(senses[-1])
     for in_token in by_token.values():
@@ -109,7 +142,7 @@ def _record(answer: Answer, entry: Entry) -> Sense:
 
 def span_record(span: Span) -> Sense | None:
     """Of the span's own target, or else of the first target that needs all its tokens."""
-    by_token = _look_up(span.doc, SPANS_KEY).by_token
+    by_token = _look_up(span.doc, SPANS_KEY, span).by_token
     senses = [own for own in by_token.get(span.start, ()) if own in by_token.get(span.end - 1, ())]
     target: Target = read_target(span)
     exact = [own for own in senses if (own.start, own.end) == target[:2]]

@@ -6,13 +6,15 @@ from typing import Any
 
 from spacy.tokens import Doc, SpanGroup
 
-from ..data.label import Label
+from ..data.label import Label, Source
 from ..data.target import Target
+from ..formats.records import UNCHECKED, joined_senses, label_of
 from ..model.batch import Given
+from ..model.member import TARGETS_KEY
 from ..util.errors import WsdError
-from .answers import LEXICON_ATTRIBUTE
+from .answers import LEXICON_ATTRIBUTE, NOTHING, read_written
 from .span_group import aligned_spans, readable_span
-from .spans import SPANS_KEY, TARGETS_KEY, make_span, read_place, read_target
+from .spans import SPANS_KEY, make_span, read_place, read_target
 
 # Keys in the `attrs` of a group that `convert` wrote.
 BASE_ATTRIBUTE = "annotated_by"
@@ -34,12 +36,19 @@ def read_gold(doc: Doc, spans_key: str = SPANS_KEY) -> dict[Target, tuple[str, .
 
 
 def read_labels(doc: Doc, spans_key: str = SPANS_KEY) -> dict[Target, Label]:
-    extras = read_extras(doc)[1]
-    labels = {}
+    """A span that still holds what a component answered is a guess."""
+    extras, labels = read_extras(doc)[1], {}
+    guesses = {answer[:4] for answer in (read_written(doc, SPANS_KEY) or NOTHING).answers}
     for target, senses in read_gold(doc, spans_key).items():
-        more = extras.get(target[:2], {})
-        weights = more.get("weights") if len(more.get("weights", ())) == len(senses) else None
-        labels[target] = Label.of(senses, weights, bool(more.get("example")))
+        more = {**extras.get(target[:2], {}), "sense": senses}
+        if len(more.get("weights", senses)) != len(senses):
+            del more["weights"]
+        if more.get(UNCHECKED) != joined_senses(more):
+            more.pop(UNCHECKED, None)
+        label = label_of(more)
+        labels[target] = (
+            label._replace(source=Source.GUESS) if (*target, *senses) in guesses else label
+        )
     return labels
 
 

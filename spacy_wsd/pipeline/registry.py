@@ -11,7 +11,7 @@ from thinc.api import Model, noop
 
 from ..heads.classifier import Recipe
 from ..model.architectures import ARCHITECTURES
-from .assembly import assemble
+from .assembly import on_fresh_base
 from .corpus import CorpusReader
 from .ensemble import Ensemble
 from .extensions import register_extensions
@@ -22,13 +22,8 @@ from .wsd import WordSenseDisambiguator
 _SCORER = {"@scorers": "spacy_wsd.scorer.v1"}
 _SCORE_WEIGHTS = {"wsd_micro": 1.0, "wsd_macro": 0.0, "wsd_coverage": None}
 
-register_extensions()
-
-
-@Language.factory(
-    "wsd",
-    assigns=["doc.spans"],
-    default_config={
+DEFAULT_SETTINGS: dict[str, dict[str, Any]] = {
+    "wsd": {
         "model": {"@architectures": "spacy_wsd.NaiveBayes.v1"},
         "spans_key": SPANS_KEY,
         "threshold": None,
@@ -37,6 +32,22 @@ register_extensions()
         "unsure_below": None,
         "scorer": _SCORER,
     },
+    "wsd_ensemble": {
+        "members": [],
+        "rule": "average",
+        "spans_key": SPANS_KEY,
+        "threshold": None,
+        "scorer": _SCORER,
+    },
+}
+
+register_extensions()
+
+
+@Language.factory(
+    "wsd",
+    assigns=["doc.spans"],
+    default_config=DEFAULT_SETTINGS["wsd"],
     default_score_weights=_SCORE_WEIGHTS,
 )
 def make_wsd(
@@ -66,13 +77,7 @@ def make_wsd(
 @Language.factory(
     "wsd_ensemble",
     assigns=["doc.spans"],
-    default_config={
-        "members": [],
-        "rule": "average",
-        "spans_key": SPANS_KEY,
-        "threshold": None,
-        "scorer": _SCORER,
-    },
+    default_config=DEFAULT_SETTINGS["wsd_ensemble"],
     default_score_weights=_SCORE_WEIGHTS,
 )
 def make_wsd_ensemble(
@@ -116,4 +121,4 @@ def make_corpus_reader(path: Path | None, base: str | None = None) -> CorpusRead
 @registry.callbacks("spacy_wsd.add_base.v1")
 def make_add_base(base: str | None = None) -> Callable[[Language], Language]:
     """For `before_to_disk`: what is saved is a fresh base with the trained components."""
-    return partial(assemble, base=base)
+    return partial(on_fresh_base, base=base)

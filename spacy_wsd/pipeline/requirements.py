@@ -12,8 +12,6 @@ from ..model.sense_model import Requirements
 from ..util.errors import WsdError
 from .doc_table import DocTable
 
-TOKEN_SOURCES = ("auto", "text", "doc", "gold")
-
 # Fewer tokens than this can all have one tag, or only tags unseen in a small corpus, by chance.
 _ENOUGH_TOKENS = 4
 

@@ -9,7 +9,6 @@ from ..data.target import Target
 from ..util.errors import WsdError
 
 SPANS_KEY = "wsd"
-TARGETS_KEY = "wsd_targets"
 
 _PLACE = re.compile(r"wsd:([0-9]{1,9}):([0-9]{1,9})")
 

@@ -1,6 +1,5 @@
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,13 +13,13 @@ from ..data.inventory import Inventory
 from ..data.label import LabelledText
 from ..model.batch import Batch
 from ..model.loading import read_config, saved_model, untrained
-from ..model.member import Answers, Member, check_threshold, questions
+from ..model.member import Answers, Member, Role, questions
 from ..model.saving import Saved, checksum
 from ..model.sense_model import SenseModel
-from ..training.fitting import Fit
+from ..training.learner import Learner
 from ..util.errors import WsdError
 from ..util.memory import no_collection
-from .annotators import DocAnnotator
+from .annotators import DocAnnotator, annotation_of
 from .answers import read_answers, write_answers
 from .base import as_it_is_now
 from .doc_table import DocTable
@@ -33,10 +32,9 @@ from .gold import (
     other_annotation,
     read_labels,
 )
-from .learner import Learner
-from .requirements import TOKEN_SOURCES, vectors_checksum, with_tagger
+from .requirements import vectors_checksum, with_tagger
 from .saving import Saveable
-from .spans import SPANS_KEY, TARGETS_KEY
+from .spans import SPANS_KEY
 
 _PLACEHOLDER = ["x y z "]  # The example that spaCy makes up when `initialize` is given none.
 
@@ -62,13 +60,6 @@ class WordSenseDisambiguator(Saveable, TrainablePipe):  # type: ignore[misc]
         unsure_below: float | None = None,
         scorer: Callable | None = None,
     ) -> None:
-        if tokens not in TOKEN_SOURCES:
-            raise WsdError(f"`tokens` is {tokens!r}. Choose from: {', '.join(TOKEN_SOURCES)}.")
-        if spans_key in (TARGETS_KEY, targets_from):
-            raise WsdError(f"`{name}` cannot write to {spans_key!r}: it reads its targets there.")
-        if unsure_below is not None and not targets_from:
-            raise WsdError("`unsure_below` needs `targets_from`: the member that may be unsure.")
-        check_threshold(threshold)
         self.vocab, self.model, self.name = nlp.vocab, model, name
         self.cfg: dict[str, Any] = {}
         self.spans_key = spans_key
@@ -79,6 +70,7 @@ class WordSenseDisambiguator(Saveable, TrainablePipe):  # type: ignore[misc]
         # Even after `source=`, this is the pipeline that annotated the training text.
         self.base = as_it_is_now(nlp)
         self.learner = Learner(model.name, model.attrs["recipe"], tokens)
+        self._role()  # It checks the settings.
         register_extensions()
 
     @property
@@ -91,8 +83,10 @@ class WordSenseDisambiguator(Saveable, TrainablePipe):  # type: ignore[misc]
         """The component without its Docs, fitted to all that `update` has added."""
         if (model := self.learner.current_model()) is None:
             raise untrained(self.name)
-        gate = self.targets_from, self.unsure_below
-        return Member(self.name, model, self.spans_key, self.threshold, *gate)
+        return self._role().played_by(model)
+
+    def _role(self) -> Role:
+        return Role(self.name, self.spans_key, self.threshold, self.targets_from, self.unsure_below)
 
     @no_collection()
     def predict(self, docs: Iterable[Doc]) -> Predictions | None:
@@ -138,10 +132,12 @@ class WordSenseDisambiguator(Saveable, TrainablePipe):  # type: ignore[misc]
         sgd: Any = None,
         losses: dict[str, float] | None = None,
     ) -> dict[str, float]:
-        """Add the instances that the model has not seen. It is refitted when it is next used."""
+        """A new label takes the place of its use's old one. The model is refitted at next use."""
         texts, docs = self._labelled([example.reference for example in examples])
         if docs and self.learner.has_started:
-            self.learner.add_unseen(texts, docs)
+            self.learner.set_labels(
+                self.learner.read(texts, annotation_of(docs)), keeps_rivals=True
+            )
         elif docs:
             self._start(docs)
         losses = {} if losses is None else losses
@@ -155,16 +151,11 @@ class WordSenseDisambiguator(Saveable, TrainablePipe):  # type: ignore[misc]
         texts, labelled = self._labelled(docs)
         if not texts and not inventory:
             raise no_gold_error(set().union(*map(other_annotation, docs)), self.spans_key)
-        self.learner.start(texts, labelled, inventory)
+        self.learner.start(texts, inventory, annotation_of(labelled))
 
     def _labelled(self, docs: Sequence[Doc]) -> tuple[list[LabelledText], list[Doc]]:
         pairs = [(doc, labels) for doc in docs if (labels := read_labels(doc, self.spans_key))]
         return [LabelledText(doc.text, labels) for doc, labels in pairs], [doc for doc, _ in pairs]
-
-    def fit(self) -> Fit | None:
-        """None for a loaded model, which no longer has its instances."""
-        self.learner.current_model()
-        return self.learner.fit
 
     def note_tagger(self, nlp: Language) -> None:
         model = self.step().model
@@ -198,9 +189,9 @@ class WordSenseDisambiguator(Saveable, TrainablePipe):  # type: ignore[misc]
         files = filter(Path.is_file, [*paths, *sorted(folder.glob("tokenizer/*"))])
         return {file.relative_to(folder).as_posix(): checksum(file) for file in files}
 
-    def copy_from(self, other: "WordSenseDisambiguator") -> None:
-        """As saving and loading would, but sharing the arrays and the encoder."""
-        self._take(replace(other.step().model))
+    def take(self, step: Any) -> None:
+        """A member's model, as saving and loading would, but sharing the arrays and the encoder."""
+        self._take(step.model.copy())
 
     def _take(self, model: SenseModel) -> None:
         if model.architecture != self.model.name:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ..util.wording import counted, shortened
 from . import terminal
-from .printing import counted, shortened, table
+from .printing import table
 
 _MOST_CONFUSIONS = 15
 

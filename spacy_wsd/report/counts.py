@@ -1,46 +1,22 @@
 """What `count` found, and how it is told in a terminal."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
 
 from ..data.inventory import NOT_THIS_WORD
+from ..util.wording import counted, shortened
 from . import terminal
-from .printing import counted, shortened, table
+from .printing import table
 
-EXAMPLES_PER_SENSE = 3
+if TYPE_CHECKING:
+    from ..counting.counts import Counts
 
 _MOST_ROWS = 40
 _WIDE = 0.5
 
 
-class Example(NamedTuple):
-    left: str
-    target: str
-    right: str
-    source: str
-    score: float | None  # None: a person checked it.
-
-
-@dataclass(eq=False, repr=False)
-class Counts(list[dict[str, Any]]):
-    """The rows of the table, with an account of how they were counted."""
-
-    tally: Any  # As `tag_files` gives it. Its `senses` are the model's own answers.
-    by: str | None = None
-    characters: Mapping[str, int] = field(default_factory=dict)  # By group.
-    checks: Mapping[tuple[str, str], int] = field(default_factory=dict)  # By group and word.
-    examples: Mapping[tuple[str, str], Sequence[Example]] = field(default_factory=dict)
-
-    def checks_by_word(self) -> Counter[str]:
-        words: Counter[str] = Counter()
-        for (_, word), count in self.checks.items():
-            words[word] += count
-        return words
-
-
-def counting(counts: Counts) -> Iterator[str]:
+def counting(counts: "Counts") -> Iterator[str]:
     tally, lines = counts.tally, [row for row in counts if row["count"]]
     if lines:
         header = ["group", "word", "sense", "count", "share %", "95% interval"]
@@ -62,7 +38,7 @@ def _cells(row: Mapping[str, Any]) -> list[Any]:
     return [row["group"], row["word"], row["sense"], row["count"], share, interval]
 
 
-def account(counts: Counts) -> Iterator[str]:
+def account(counts: "Counts") -> Iterator[str]:
     tally, by_sense = counts.tally, Counter[str | None]()
     for (_, sense), count in tally.senses.items():
         by_sense[sense] += count
@@ -73,13 +49,13 @@ def account(counts: Counts) -> Iterator[str]:
     )
     passed_over = tally.passed_over.total()
     yield f"Matches passed over: {passed_over}. Targets unanswered: {by_sense[None]}."
-    if dropped := by_sense[NOT_THIS_WORD]:
+    if dropped := tally.dropped.total() + by_sense[NOT_THIS_WORD]:
         yield f"Matches that the model took for another word: {dropped}."
     if tally.unfamiliar:
         yield f"Unfamiliar uses, perhaps of a new sense: {tally.unfamiliar.total()}."
 
 
-def cautions(counts: Counts) -> Iterator[str]:
+def cautions(counts: "Counts") -> Iterator[str]:
     """What a reader must know before quoting the shares."""
     if not counts.checks:
         yield (

@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ..counting.counts import Counts
 from . import terminal
-from .counts import Counts, account, cautions
+from .counts import account, cautions
 from .templates import write_page
 
 MOST_WORDS, MOST_SENSES = 200, 12

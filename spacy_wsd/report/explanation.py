@@ -63,16 +63,15 @@ def explain_answers(
     make_batch: MakeBatch,
 ) -> list[Explanation]:
     """For a batch of one text. `make_batch` annotates other texts as that one was."""
-    finals = disambiguator.finals
-    keys = [key for step in finals for key in getattr(step, "members", [step.key])]
-    answers = {key: {said[:3]: said for said in results[key].answers} for key in keys}
-    own, explanations = results[finals[-1].key], []
+    answers = {key: {said[:3]: said for said in own.answers} for key, own in results.items()}
+    own, explanations = results[disambiguator.key], []
     for number, answer in enumerate(own.answers):
         if answer.sense == NOT_THIS_WORD and own.found[0]:
             continue
         explanations.append(explanation := _outline(answer, own.entries.get(answer.word)))
-        for member in disambiguator.members:
-            if member.key not in keys or answer.word not in member.model.lexicon.entries:
+        knowing = [part for part in disambiguator.parts if answer.word in part.lexicon.entries]
+        for member in knowing[-1].members if knowing else ():
+            if answer.word not in member.model.lexicon.entries:
                 continue
             said = answers[member.key].get(answer[:3], Answer(*answer[:3]))
             entry = results[member.key].entries.get(said.word)
@@ -80,7 +79,7 @@ def explain_answers(
             if {explanation.winner, explanation.runner_up} <= vote.probs.keys():
                 contexts = member.contexts(batch, own.places[number : number + 1])
                 _find_evidence(vote, member, contexts, explanation, make_batch)
-            if member.key == finals[-1].key:
+            if member.key == disambiguator.key:
                 explanation.evidence, explanation.removals = vote.evidence, vote.removals
             else:
                 explanation.members.append(vote)
@@ -139,13 +138,18 @@ def _contributions(
     member: Member, contexts: Contexts, row: np.ndarray, word: str, rivals: tuple[int, int]
 ) -> Evidence:
     """The table's own weights, named by rebuilding the features from the text."""
-    voter = member.model.voters[0]
+    voter = member.model.first_voter
     head, features, params = (
         voter.classifier.head,
         voter.classifier.features,
         voter.params.get(word),
     )
-    if not (isinstance(head, TableHead) and isinstance(features, TemplateFeatures) and params):
+    if not (
+        isinstance(head, TableHead)
+        and isinstance(features, TemplateFeatures)
+        and params
+        and "keys" in params
+    ):
         return []
     columns = list(params.get("candidates", range(max(rivals) + 1)))
     if not set(rivals) <= set(columns):
@@ -157,7 +161,7 @@ def _contributions(
     for feature, amounts in zip(row[0].tolist(), weights.tolist(), strict=True):
         if feature:
             sums[names[feature]] += amounts[winner] - amounts[runner_up]
-    weight = voter.weight * member.model.label_shares.get(word, 1.0)
+    weight = voter.weight_for(word) * member.model.label_shares.get(word, 1.0)
     return [(name, weight * value) for name, value in sums.items()]
 
 
@@ -197,7 +201,7 @@ def _nearest(member: Member, row: np.ndarray, word: str) -> Evidence:
         head = model.gloss.classifier.head
         assert isinstance(head, Gloss)
         to_gloss, to_examples, _ = head.nearness(model.gloss.params[word], row, model.gloss.shared)
-        for number, (sense, prior, gloss) in enumerate(zip(*entry, strict=True)):
+        for number, (sense, prior, gloss) in enumerate(zip(*entry[:3], strict=True)):
             if prior and uses is not None:
                 continue
             nearest += [(f"the gloss of {sense}", float(to_gloss[0, number]))] * bool(gloss)

@@ -5,8 +5,9 @@ from typing import Any
 
 from ..model.disambiguator import Disambiguator
 from ..training.metrics import Outcome, by_word, confusions
-from .results import Results
+from ..training.results import Results
 from .templates import write_page
+from .terminal import cautions
 
 ERRORS_PER_WORD = 50
 _CONTEXT_CHARACTERS = 18
@@ -37,7 +38,8 @@ def write_report(
         path,
         "report",
         title=title,
-        m=results.metrics(),
+        m=(metrics := results.metrics()),
+        cautions=list(cautions(metrics)),
         words=words,
         selections=_selections(disambiguator),
         limit=ERRORS_PER_WORD,
@@ -55,7 +57,7 @@ def _matrix(outcomes: list[Outcome]) -> dict[str, Any]:
 def _selections(disambiguator: Disambiguator) -> list[dict[str, Any]]:
     selections = []
     for member in disambiguator.members:
-        classifier = member.model.voters[0].classifier
+        classifier = member.model.first_voter.classifier
         if templates := classifier.templates:
             pairs = zip(templates, classifier.settings().get("weights") or (), strict=False)
             weights = sorted(pairs, key=lambda pair: -pair[1])

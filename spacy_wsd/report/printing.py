@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_MOST_LINES = 60
 
 
 def show(lines: Iterable[str], to_stderr: bool = False) -> None:
@@ -38,12 +37,3 @@ def table(rows: Iterable[Sequence[Any]], align: str = "<") -> Iterator[str]:
 
 def cell_text(value: Any) -> str:
     return f"{100 * value:.2f}" if isinstance(value, float) else "" if value is None else str(value)
-
-
-def shortened(lines: Iterable[str], most: int = _MOST_LINES) -> list[str]:
-    lines = list(lines)
-    return lines if len(lines) <= most + 1 else [*lines[:most], f"... and {len(lines) - most} more"]
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..data.inventory import NOT_THIS_WORD
-from .printing import cell_text, counted, shortened, table
+from ..util.wording import counted, shortened
+from .printing import cell_text, table
 
 if TYPE_CHECKING:
     from .explanation import Evidence, Explanation
@@ -60,21 +61,48 @@ def training(summary: Mapping[str, Any], output: Path) -> Iterator[str]:
         yield "A small encoder reads glosses poorly. Label those senses, or use `transformer`."
     if summary["unlearnt"]:
         yield f"Listed senses that it cannot give, for lack of evidence: {summary['unlearnt']}."
+    if added := [f"{word} {sense}" for word, sense in summary["new_senses"]]:
+        yield f"New senses of words that it knew: {', '.join(shortened(added, 20))}."
+    if lone := summary["one_sense"]:
+        yield f"Words with only one labelled sense: {', '.join(shortened(lone, 20))}."
     yield f"Saved the model to {output}"
-    if not metrics:
-        yield "There are no labels to test it on. Label some uses, and give them to `evaluate`."
-    elif not metrics["coverage"]:
-        yield "There are too few sentences to cross-validate."
+    if not summary["chosen"]:
+        only = ", only examples or guesses" * bool(summary["targets"])
+        yield f"There are no labels to test it on{only}. Label some uses, for `evaluate`."
+    elif not metrics or not metrics["coverage"]:
+        yield f"There are too few {'new ' * summary['is_continued']}sentences to cross-validate."
     else:
-        tested = ", on the inventory's examples" if summary["has_only_examples"] else ""
-        tested = tested or ", on the senses that have labels" * bool(gloss_only)
-        yield f"Cross-validated accuracy (5 folds{tested}):"
+        uses = counted(metrics["instances"], f"distinct{' new' * summary['is_continued']} use")
+        tested = ", of the senses that have labels" * bool(gloss_only)
+        yield f"Cross-validated accuracy (5 folds, on {uses} that a person labelled{tested}):"
         yield from scores(metrics)
+        yield from cautions(metrics)
+
+
+def cautions(metrics: Mapping[str, Any]) -> Iterator[str]:
+    """What a reader must know before quoting an accuracy."""
+    if hard := metrics["picked_by_doubt"]:
+        others = metrics["micro_of_others"]
+        yield (
+            f"{hard} of these uses were picked by doubt. Those are the hard ones, so accuracy on "
+            "ordinary text is likely higher."
+            + ("" if others is None else f" On the other uses it is {cell_text(others)}.")
+        )
+    if seen := metrics.get("seen_in_training"):
+        yield f"{seen} of these targets are in sentences of the training corpus, or in near copies."
+    if n_labels := metrics.get("not_chosen"):
+        yield (
+            f"{n_labels} of these labels are examples or a model's guesses, not a person's choice. "
+            "The figures show agreement with those, and are no measure of accuracy."
+        )
 
 
 def tagging(tally: Any, is_folder: bool) -> Iterator[str]:
     yield from shortened(sense_counts(tally.senses))
     yield from passed_over(tally.passed_over)
+    if tally.dropped:
+        words = ", ".join(shortened((f"{w} {n}" for w, n in tally.dropped.most_common()), 20))
+        yield f"Matches that the model took for another word: {tally.dropped.total()} ({words})."
     if tally.unfamiliar:
         words = ", ".join(shortened((f"{w} {n}" for w, n in tally.unfamiliar.most_common()), 20))
         yield f"Unfamiliar uses, perhaps of a new sense: {tally.unfamiliar.total()} ({words})."
@@ -140,8 +168,7 @@ def evaluation(metrics: Mapping[str, Any]) -> Iterator[str]:
     if tokens := finding.get("gold_tokens"):
         precision, recall, f = map(cell_text, tokens.values())
         yield f"Finding against gold tokens: precision {precision}, recall {recall}, F {f}"
-    if seen := metrics["seen_in_training"]:
-        yield f"{seen} of these targets are in sentences of the training corpus."
+    yield from cautions(metrics)
     if unknown := metrics["unknown_senses"]:
         yield f"{unknown} of these targets have a sense that the model does not know."
     yield from left_out(metrics["skipped"])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .fold import FoldedText
-from .hashing import hash_name, scramble, slices
+from .hashing import hash_name, slices
 from .segmenting import segment
 from .tokens import Tokens
 
@@ -76,14 +76,6 @@ class Contexts:
     @cached_property
     def tokens(self) -> Tokens:
         return self.annotation.tokenize(self.text, self.firsts, self.lasts)
-
-    def sentence_digests(self) -> np.ndarray:
-        return self.text.hash(self.firsts, self.lasts)
-
-    def use_digests(self) -> np.ndarray:
-        """A hash of each target's sentence and its range in that sentence."""
-        ranges = self.starts - self.firsts << 20 | self.ends - self.starts
-        return scramble(self.sentence_digests() + scramble(ranges))
 
     def word_ranges(self, around: Window) -> Ranges:
         return self._on_their_side(self._token_numbers(around), around)

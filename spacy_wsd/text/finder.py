@@ -1,8 +1,8 @@
 """Finds lexicon words in raw text: 补 in 补钙, but not 本 in 日本."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
 from typing import Any, NamedTuple
@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..util.errors import WsdError
+from .contexts import Contexts
 from .fold import BY_PHRASE, FoldedText, unify
-from .hashing import RangeHasher, code_points, hash_strings, look_up, scramble, slices
+from .hashing import RangeHasher, code_points, look_up, scramble, slices
 from .hosts import RARE_NAME, Hosted, are_loose, with_hosts
 from .lexicon import SIMPLIFIED, TRADITIONAL, Lexicon
 from .style import Passages, builtin_style_weights
@@ -50,7 +51,7 @@ def _no_hosts() -> np.ndarray:
     return np.zeros(0, np.uint64)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Finder:
     """Accepts a match that is a whole word, or whose host is trusted or loosely bound."""
 
@@ -189,41 +190,38 @@ class Finder:
         unified = unify(text.text)
         codes = text.codes if unified == text.text else code_points(unified)
         hasher = text.hash if unified == text.text else RangeHasher(codes)
-        hashes, lengths, initials = self._index
+        hashes, lengths, initials = self.lexicon.index
         candidates = initials.take(codes & 0xFFFF, axis=0)
         starts, kinds = np.divmod(candidates.ravel().nonzero()[0], len(lengths))
         ends = np.minimum(starts + lengths[kinds], len(codes))
         is_word = look_up(hashes, hasher(starts, ends))[1]
         return starts[is_word], ends[is_word]
 
-    @cached_property
-    def _index(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The words' hashes, their lengths from the longest, and which a character can start."""
-        words = [word for word in self.lexicon.by_folded if word]
-        lengths, kinds = np.unique([-len(word) for word in words], return_inverse=True)
-        initials = np.zeros((0x10000, len(lengths)), bool)  # Only a filter, so 16 bits will do.
-        initials[[ord(word[0]) & 0xFFFF for word in words], kinds] = True
-        return np.sort(hash_strings(words)), -lengths.astype(np.intp), initials
-
-    def taught(self, text: FoldedText, verdicts: Mapping[tuple[int, int], bool]) -> "Finder":
-        """With what labels say of hosts. `verdicts` has whether a range really is its word."""
+    def judge_labelled(self, contexts: Contexts, is_word: np.ndarray) -> np.ndarray:
+        """For each label: its host's hash if the label makes that trusted, and if refused; or 0."""
+        text = contexts.text
         matches = with_hosts(text, *self._spelt_in(text))
-        places = zip(matches.starts.tolist(), matches.ends.tolist(), strict=True)
-        signs = np.array([2 * verdicts.get(place, 0.5) - 1 for place in places])
+        ranges = [own.starts << 32 | own.ends for own in (matches, contexts)]
+        is_labelled = np.isin(ranges[0], ranges[1][is_word])
         is_classical = self._are_classical(matches, Passages(text, self.style_weights))
-        hosts = self._host_hashes(text, matches, is_classical)
-        is_bound = matches.is_bound
+        hosts, is_bound = self._host_hashes(text, matches, is_classical), matches.is_bound
         trusted = []
         for in_style in is_classical, ~is_classical:
             # Most corpora label only some uses, so a missing label is weak evidence.
-            whole, bound = signs[in_style & ~is_bound], in_style & is_bound
-            least = _TRUSTED_SHARE * ((whole > 0).sum() + 1) / (len(whole) + 1)
-            seen, labelled = (Counter(hosts[own].tolist()) for own in (bound, bound & (signs > 0)))
+            whole, bound = is_labelled[in_style & ~is_bound], in_style & is_bound
+            least = _TRUSTED_SHARE * (whole.sum() + 1) / (len(whole) + 1)
+            seen, labelled = (Counter(hosts[own].tolist()) for own in (bound, bound & is_labelled))
             trusted += [host for host, count in labelled.items() if count >= least * seen[host]]
-        return replace(
-            self,
-            trusted=np.union1d(self.trusted, np.array(trusted, np.uint64)),
-            refused=np.union1d(self.refused, hosts[is_bound & (signs < 0)]),
+        by_range = dict(zip(ranges[0][is_bound].tolist(), hosts[is_bound].tolist(), strict=True))
+        hosts = np.array([by_range.get(own, 0) for own in ranges[1].tolist()], np.uint64)
+        is_trusted = is_word & np.isin(hosts, np.array(trusted, np.uint64))
+        return np.stack([hosts * is_trusted, hosts * ~is_word], axis=1)
+
+    def relearn(self, old: np.ndarray, new: np.ndarray) -> None:
+        """Puts what some labels say of hosts, as `judge_labelled` gives it, in place of others'."""
+        self.trusted, self.refused = (
+            np.union1d(np.setdiff1d(hosts, old[:, n]), new[new[:, n] > 0, n])
+            for n, hosts in enumerate([self.trusted, self.refused])
         )
 
     def to_dict(self) -> dict[str, Any]:

@@ -44,6 +44,12 @@ class RangeHasher:
         hashes *= self._shifts.take(starts)
         return hashes
 
+    def without(self, starts: np.ndarray, ends: np.ndarray, gaps: np.ndarray | int) -> np.ndarray:
+        """As if the character at `gaps` were not there, in the ranges that hold it."""
+        cuts = np.where((starts <= gaps) & (gaps < ends), gaps, ends)
+        rest = self._sums.take(ends) - self._sums.take(np.minimum(cuts + 1, ends))
+        return self(starts, cuts) + rest * self._shifts.take(starts) * np.uint64(_INVERSE_BASE)
+
 
 @lru_cache(maxsize=2)
 def _powers(bits: int) -> tuple[np.ndarray, ...]:

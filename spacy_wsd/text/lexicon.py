@@ -1,17 +1,22 @@
 """The words that a model knows, their senses, and the ways they are spelt."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
+from copy import copy
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from ..data.inventory import Entry, Inventory
+import numpy as np
+
+from ..data.inventory import NO_ENTRY, Entry, Inventory
 from .fold import BY_PHRASE, Folding, builtin_folding, fold_word, is_common_traditional
+from .hashing import hash_strings
 from .style import script_of
 
 TRADITIONAL, EITHER, SIMPLIFIED = 1, 0, -1
 
-_MANY_WORDS, _FUNCTION_WORDS = 1000, "的是不在"
+MANY_WORDS, FUNCTION_WORDS = 1000, "的是不在"
+_LEAST_PLAIN = 0.1
 
 
 class Form(NamedTuple):
@@ -31,11 +36,54 @@ class Lexicon:
         unlearnt: Inventory | None = None,
         folding: Folding | None = None,
         keeps_apart: bool = True,
+        covers_language: bool = False,
     ) -> None:
         """`forms` has the commonest first. `unlearnt` has the senses that are only listed."""
         self.entries, self.forms, self.unlearnt = entries, forms, unlearnt or {}
         self.folding, self.keeps_apart = folding or builtin_folding(), keeps_apart
+        self.covers_language = covers_language  # It is a general dictionary's.
         self._exact = {form.spelling: form for form in reversed(forms)}
+
+    @classmethod
+    def listing(cls, inventory: Inventory, folding: Folding | None = None) -> "Lexicon":
+        """Of words that nothing is learnt of yet. Of two that fold alike, more senses win."""
+        script = script_of("".join(inventory))
+        words = sorted(inventory, key=lambda word: -len(inventory[word]))
+        forms = [Form(word, word, script) for word in words]
+        return cls(dict.fromkeys(inventory, NO_ENTRY), forms, inventory, folding)
+
+    def copy(self) -> "Lexicon":
+        """One whose entries can change without changing this one's."""
+        lexicon = copy(self)
+        lexicon.entries, lexicon.unlearnt = dict(self.entries), dict(self.unlearnt)
+        return lexicon
+
+    def with_forms(self, forms: Iterable[Form]) -> "Lexicon":
+        """A known spelling keeps its word, unless that was only listed and is now labelled."""
+        new = {
+            form.spelling: form
+            for form in forms
+            if not (old := self._exact.get(form.spelling)) or form.is_labelled > old.is_labelled
+        }
+        if not new:
+            return self
+        kept = [new.pop(form.spelling, form) for form in self.forms]
+        return self._having([*kept, *new.values()])
+
+    def joined(self, other: "Lexicon") -> "Lexicon":
+        """With the other's words that this one lacks."""
+        words = {word for word in other.entries if not self.has(word)}
+        lexicon = self.copy()
+        lexicon.entries |= {word: other.entries[word] for word in other.entries if word in words}
+        lexicon.unlearnt |= {word: other.unlearnt[word] for word in words & other.unlearnt.keys()}
+        return lexicon.with_forms(form for form in other.forms if form.word in words)
+
+    def without_forms(self, words: Container[str]) -> "Lexicon":
+        return self._having([form for form in self.forms if form.word not in words])
+
+    def _having(self, forms: list[Form]) -> "Lexicon":
+        traits = self.folding, self.keeps_apart, self.covers_language
+        return Lexicon(self.entries, forms, self.unlearnt, *traits)
 
     @cached_property
     def by_folded(self) -> dict[str, list[Form]]:
@@ -46,10 +94,13 @@ class Lexicon:
         return dict(groups)
 
     @cached_property
-    def covers_language(self) -> bool:
-        """Whether it is a general dictionary's, rather than some chosen words."""
-        n_listed = sum(not form.is_labelled for form in self.forms)
-        return n_listed >= _MANY_WORDS and all(map(self.has, _FUNCTION_WORDS))
+    def index(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The words' hashes, their lengths from the longest, and which a character can start."""
+        words = [word for word in self.by_folded if word]
+        lengths, kinds = np.unique([-len(word) for word in words], return_inverse=True)
+        initials = np.zeros((0x10000, len(lengths)), bool)  # Only a filter, so 16 bits will do.
+        initials[[ord(word[0]) & 0xFFFF for word in words], kinds] = True
+        return np.sort(hash_strings(words)), -lengths.astype(np.intp), initials
 
     def resolve(self, spelling: str) -> str | None:
         """The word that a given target names. An exact spelling wins, so 后 and 後 can be two."""
@@ -102,13 +153,23 @@ class Lexicon:
             "forms": self.forms,
             "unlearnt": self.unlearnt,
             "keeps_apart": self.keeps_apart,
+            "covers_language": self.covers_language,
         }
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any], folding: Folding) -> "Lexicon":
         entries = {word: Entry(*entry) for word, entry in data["entries"].items()}
         forms = [Form(*form) for form in data["forms"]]
-        return cls(entries, forms, data["unlearnt"], folding, data["keeps_apart"])
+        return cls(
+            entries, forms, data["unlearnt"], folding, data["keeps_apart"], data["covers_language"]
+        )
+
+
+def is_general_dictionary(inventory: Inventory) -> bool:
+    """It lists the whole language, words of one sense too, rather than some chosen words."""
+    n_plain = sum(len(senses) == 1 for senses in inventory.values())
+    is_large = len(inventory) >= MANY_WORDS and n_plain >= _LEAST_PLAIN * len(inventory)
+    return is_large and all(word in inventory for word in FUNCTION_WORDS)
 
 
 def by_frequency(items: Iterable[Any]) -> list[Any]:
@@ -116,19 +177,23 @@ def by_frequency(items: Iterable[Any]) -> list[Any]:
     return sorted(counts, key=lambda item: (-counts[item], item))
 
 
-def merge_spellings(spellings: Iterable[str], inventory: Inventory | None = None) -> dict[str, str]:
+def merge_spellings(
+    spellings: Iterable[str], inventory: Inventory | None = None, known: Lexicon | None = None
+) -> dict[str, str]:
     """Each spelling's word, the commonest first.
 
     队伍 and 隊伍 are one word. 后 and 後 are two, since traditional script has both. So are
-    variants, such as 照 and 曌, whose entries give one id different glosses.
+    variants, such as 照 and 曌, whose entries give one id different glosses. A word that is
+    `known` already keeps its name.
     """
     listed = inventory or {}
     counts = Counter([*spellings, *listed])
     ranked = by_frequency(counts.elements())
-    alike = defaultdict(list)
+    named = {own: word for own in ranked if known and (word := known.resolve(own))}
+    words, alike = {own: named.get(own, own) for own in ranked}, defaultdict(list)
     for folded, spelling in zip(builtin_folding().words(ranked), ranked, strict=True):
-        alike[folded].append(spelling)
-    words = {spelling: spelling for spelling in ranked}
+        if spelling not in named:
+            alike[folded].append(spelling)
     for rivals in (group for group in alike.values() if len(group) > 1):
         forms = {rival: _traditional_form(rival) for rival in rivals}
         are_apart = len(set(forms.values()) - {""}) > 1

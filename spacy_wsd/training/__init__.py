@@ -1,1 +1,1 @@
-"""A dataset and settings in, a model out."""
+"""The learner, and all that it needs to make a model of labels."""

@@ -8,7 +8,7 @@ from ..model.member import Member
 from ..model.rules import SMALLEST_PROBABILITY
 from ..util.errors import WsdError
 from .fitting import Fit
-from .log_linear import Block, fit_weights
+from .log_linear import Block, Parabola, fit_weights
 
 _PULL = 10.0
 
@@ -17,7 +17,15 @@ def stack_held_out(
     members: Sequence[Member], fits: Sequence[Fit], held_out: Sequence[Mapping[str, np.ndarray]]
 ) -> dict[str, np.ndarray]:
     """Each word's distributions, instances × members × senses, with NaN where one is not asked."""
-    if len({tuple(instance.id for instance in fit.dataset.instances) for fit in fits}) > 1:
+    rows = [
+        {
+            name: [own.marks for own in word.instances]
+            for name, word in fit.words.items()
+            if word.instances
+        }
+        for fit in fits
+    ]
+    if any(own != rows[0] for own in rows):
         raise untrained_together()
     keys, results = [member.key for member in members], {}
     for word, first in held_out[0].items():
@@ -35,19 +43,22 @@ def stack_held_out(
     return results
 
 
-def fit_member_weights(
-    first: Fit, stacked: Mapping[str, np.ndarray], n_members: int
-) -> list[float]:
-    """From the instances that every member answered."""
+def fit_member_weights(members: Sequence[Member], fits: Sequence[Fit]) -> dict[str, float]:
+    """By key, from the held-out instances that every member answered."""
+    stacked = stack_held_out(members, fits, [fit.held_out(nested=False) for fit in fits])
     blocks = (
         Block(
             np.log(np.maximum(probs, SMALLEST_PROBABILITY)).transpose(0, 2, 1),
             (probs > 0).any(axis=1) & ~np.isnan(probs).any(axis=1),
-            first.words[word].tasks[0].gold,
+            task.test_gold,
         )
         for word, probs in stacked.items()
+        if (task := fits[0].words[word].first_task) is not None
     )
-    return fit_weights(blocks, np.full(n_members, 1 / n_members), _PULL)[0].round(4).tolist()
+    weights = fit_weights(
+        blocks, Parabola.pull(np.full(len(members), 1 / len(members)), _PULL)
+    ).values
+    return dict(zip([member.key for member in members], weights.round(4).tolist(), strict=True))
 
 
 def untrained_together() -> WsdError:

@@ -1,26 +1,26 @@
-"""Selects, calibrates and fits a recipe's classifiers to a dataset."""
+"""Chooses the settings that a model's words share, and fits words under them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
-from ..features.encoded import EncoderFeatures
 from ..features.templates import TemplateFeatures
 from ..heads.base import Task
 from ..heads.classifier import Classifier, Recipe
-from ..heads.familiarity import fit_familiarity
-from ..model.sense_model import Digests, Requirements, SenseModel
+from ..heads.familiarity import common_centres, fit_familiarity
+from ..model.sense_model import SenseModel
+from ..model.tuning import TemplateFit, Tuning
 from ..model.voter import Voter, blend, label_share, softmax
-from ..text.finder import Finder
-from ..text.fold import FoldedText, builtin_folding
-from ..text.lexicon import Lexicon
 from ..util.errors import WsdError
-from .dataset import Dataset
+from ..util.settings import HeldSetting
 from .folds import cross_validate, fit_factors
-from .selection import choose
-from .words import Word, sort_by_word
+from .selection import Choice, choose
+from .tasks import WordTasks
 
 Scores = list[np.ndarray]
 """A classifier's out-of-fold scores, for each of its words."""
@@ -28,95 +28,205 @@ Scores = list[np.ndarray]
 
 @dataclass
 class Fit:
-    """A model that still has its instances, and so can be cross-validated."""
+    """Words of a model that still have their instances, and so can be cross-validated."""
 
     model: SenseModel
-    dataset: Dataset
-    words: dict[str, Word]
-    recipe: Recipe  # As it was before selection.
-    scores: list[Scores | None]  # Each voter's, where fitting worked them out.
-    gloss_scores: Scores
+    words: dict[str, WordTasks]
+    recipe: Recipe  # That of the tasks' features: as it was before any selection.
+    is_partial: bool = False  # Whether the model had words before.
+    holds_settings: bool = True
+    scores: dict[int, Scores] = field(default_factory=dict)  # By voter, once worked out.
+    gloss_scores: Scores | None = None
+    earlier: TemplateFit | None = None  # That of the labels before these.
+
+    def tasks(self, which: int) -> dict[str, Task]:
+        return {name: word.tasks[which] for name, word in self.words.items() if word.tasks}
+
+    @property
+    def gloss_tasks(self) -> dict[str, Task]:
+        words = self.words.items()
+        return {name: word.gloss_task for name, word in words if word.gloss_task is not None}
+
+    @property
+    def n_tested(self) -> int:
+        tasks = (word.first_task for word in self.words.values() if not word.is_taught)
+        return sum(
+            int((own.rows["is_test"] & ~own.rows["is_taught"]).sum()) for own in tasks if own
+        )
+
+    def choose_settings(self) -> None:
+        """For these words and later ones. Any others that the model has answer as before."""
+        recipe, model, self.holds_settings = self.recipe, self.model, False
+        self.earlier = model.tuning.template_fit if model.tuning else None
+        choice = self._choose(list(self.tasks(0).values()))
+        selected = [recipe.classifiers[0].with_settings(choice.settings), *recipe.classifiers[1:]]
+        voters = [Voter(self._best_option(n, own), 1.0, {}) for n, own in enumerate(selected)]
+        if self.scores:
+            self._calibrate(voters, self.tasks(0), list(self.scores.values()))
+        if model.voters:
+            voters = [self._taking_over(*pair) for pair in zip(voters, model.voters, strict=True)]
+        elif recipe.gloss:
+            model.gloss = Voter(recipe.gloss, 1.0, {})
+            self._calibrate([model.gloss], self.gloss_tasks, [self._gloss_scores(model.gloss)])
+        model.voters, model.steps = voters, list(choice.steps) or model.steps
+        model.__dict__.pop("needs", None)
+        settings = [own.settings() for own in (selected[0], *recipe.classifiers[1:])]
+        if fit := choice.template_fit:
+            settings[0] |= {"templates": fit.templates, "weights": None}
+        model.tuning = Tuning(settings, choice.template_fit, self.n_tested)
+
+    def _choose(self, tasks: Sequence[Task]) -> Choice:
+        return choose(self.recipe.selection, self.recipe.classifiers[0], tasks, self.earlier)
+
+    def _taking_over(self, new: Voter, old: Voter) -> Voter:
+        """The words that are not refitted keep their weight, and the templates that they read."""
+        held = [name for name in old.params if name not in self.words or self.words[name].is_taught]
+        new.params, new.shared = old.params, old.shared
+        new.word_weights = {name: old.weight_for(name) for name in held}
+        if self.earlier and (templates := list(new.classifier.templates)):
+            more = [name for name in old.classifier.templates if name not in templates] * bool(held)
+            weights = new.classifier.settings()["weights"] + [0.0] * len(more)
+            new.classifier = new.classifier.with_settings(
+                {"templates": templates + more, "weights": weights}
+            )
+        return new
+
+    def _best_option(self, which: int, classifier: Classifier) -> Classifier:
+        if not classifier.head.calibrate:
+            return classifier
+        tasks = list(self.tasks(which).values())
+        options = [classifier.with_settings(settings) for settings in classifier.head.options()]
+        tried = ((option, self._cross_validate(which, option)) for option in options)
+        best, self.scores[which] = min(
+            tried, key=lambda own: fit_factors([own[0]], tasks, [own[1]])[1]
+        )
+        return best
+
+    def _calibrate(
+        self, voters: Sequence[Voter], tasks: Mapping[str, Task], scores: Sequence[Scores]
+    ) -> None:
+        """Words that a teacher taught have far more labels, and get weights apart."""
+        names, classifiers = list(tasks), [voter.classifier for voter in voters]
+        for is_taught in False, True:
+            rows = [n for n, name in enumerate(names) if self.words[name].is_taught == is_taught]
+            some = [[of_voter[row] for row in rows] for of_voter in scores]
+            weights, _ = fit_factors(classifiers, [tasks[names[row]] for row in rows], some)
+            for voter, weight in zip(voters, weights, strict=True):
+                if is_taught:
+                    voter.word_weights = {names[row]: weight for row in rows}
+                else:
+                    voter.weight = weight
+
+    def fit_words(self) -> None:
+        """Puts them into the model. Its other words answer as before."""
+        model = self.model
+        for which, voter in enumerate(model.voters):
+            classifier = self._counting_all(voter.classifier)
+            columns = self.recipe.classifiers[which].columns_of(classifier)
+            self._fit_voter(voter, classifier, self.tasks(which), columns)
+        if model.gloss:
+            self._fit_voter(model.gloss, model.gloss.classifier, self.gloss_tasks, None)
+        for name, word in self.words.items():
+            if word.tasks and word.gloss_task is not None:
+                model.label_shares[name] = label_share(word.tasks[0].counts())
+        if self.recipe.encoder_features:
+            self._fit_familiarity()
+
+    def _counting_all(self, classifier: Classifier) -> Classifier:
+        """With the templates that have no weight too, in the order in which a model counts them."""
+        fit = self.model.tuning.template_fit if self.model.tuning else None
+        if not (fit and classifier.templates):
+            return classifier
+        weights = dict(zip(classifier.templates, classifier.settings()["weights"], strict=True))
+        padded = [weights.get(name, 0.0) for name in fit.templates]
+        return classifier.with_settings({"templates": fit.templates, "weights": padded})
+
+    def _as_tested(self, classifier: Classifier) -> Classifier:
+        """Saved counts can be added only to counts of the same templates."""
+        return self._counting_all(classifier) if self.is_partial else classifier
+
+    def _fit_voter(
+        self,
+        voter: Voter,
+        classifier: Classifier,
+        tasks: Mapping[str, Task],
+        columns: np.ndarray | None,
+    ) -> None:
+        narrowed = (task.with_columns(columns) for task in tasks.values())
+        params, voter.shared = classifier.fit(narrowed, voter.shared)
+        for name in self.words.keys() - tasks.keys():
+            voter.params.pop(name, None)
+        voter.params.update(zip(tasks, params, strict=True))
+
+    def _fit_familiarity(self) -> None:
+        """Not where most of a word's evidence is a summary, which has no uses to compare with."""
+        model, tasks = self.model, {}
+        for name, word in self.words.items():
+            task = word.tasks[-1] if word.tasks else word.gloss_task
+            if task is None or not task.rows["is_kept"].any():
+                continue
+            if name in model.familiar or not (task.summary and task.summary.counts.any()):
+                tasks[name] = task
+        centres = common_centres(tasks) if model.common_centre is None else {}
+        model.common_centre = centres.get("", model.common_centre)
+        for name in self.words:
+            centre = model.familiar.pop(name, {}).get("centre")
+            if name in tasks and model.common_centre is not None:
+                centre = centres.get(name, model.common_centre) if centre is None else centre
+                if params := fit_familiarity(tasks[name], centre):
+                    model.familiar[name] = params
 
     def held_out(self, *, nested: bool) -> dict[str, np.ndarray]:
         """Each word's distributions from models that never saw the instance, or NaN.
 
         `nested` repeats the selection of templates inside each fold, as an honest estimate must.
         """
-        model, labelled = self.model, _with_classifier(self.words)
-        sums = {name: np.zeros(word.tasks[0].gold.shape) for name, word in labelled.items()}
+        model, sums = (
+            self.model,
+            {name: np.zeros(t.gold.shape) for name, t in self.tasks(0).items()},
+        )
         with one_thread(), np.errstate(invalid="ignore"):
             for which, voter in enumerate(model.voters):
-                for name, scores in zip(labelled, self._scores(which, nested), strict=True):
-                    sums[name] += voter.weight * scores
+                for name, scores in zip(sums, self._scores(which, nested), strict=True):
+                    sums[name] += voter.weight_for(name) * scores
             probs = {name: softmax(scores) for name, scores in sums.items()}
-            for name, scores in zip(_with_glosses(self.words), self.gloss_scores, strict=True):
-                scores = (model.gloss.weight if model.gloss else 1) * scores
-                share = model.label_shares.get(name)
-                probs[name] = softmax(scores) if share is None else blend(sums[name], scores, share)
+            if gloss := model.gloss:
+                for name, scores in zip(self.gloss_tasks, self._gloss_scores(gloss), strict=True):
+                    scores = gloss.weight_for(name) * scores
+                    share = model.label_shares.get(name) if name in sums else None
+                    probs[name] = (
+                        softmax(scores) if share is None else blend(sums[name], scores, share)
+                    )
         return probs
 
     def _scores(self, which: int, nested: bool) -> Scores:
-        recipe, tasks = self.recipe, _tasks(_with_classifier(self.words), which)
-        before, chosen = recipe.classifiers[which], self.model.voters[which].classifier
-        if nested and which == 0 and recipe.selection.method != "none":
-            return cross_validate(before, tasks, lambda some: _selected(recipe, some))
-        if (scores := self.scores[which]) is None:
-            scores = self.scores[which] = _cross_validate(before, chosen, tasks)
-        return scores
+        recipe = self.recipe
+        if nested and which == 0 and recipe.selection.method != "none" and not self.holds_settings:
+            first, tasks = recipe.classifiers[0], list(self.tasks(0).values())
+            return cross_validate(
+                first,
+                tasks,
+                lambda some: self._as_tested(first.with_settings(self._choose(some).settings)),
+            )
+        if which not in self.scores:
+            self.scores[which] = self._cross_validate(which, self.model.voters[which].classifier)
+        return self.scores[which]
 
+    def _gloss_scores(self, gloss: Voter) -> Scores:
+        if self.gloss_scores is None:
+            tasks, shared = (
+                list(self.gloss_tasks.values()),
+                gloss.shared if self.is_partial else {},
+            )
+            self.gloss_scores = cross_validate(gloss.classifier, tasks, shared=shared)
+        return self.gloss_scores
 
-def fit(architecture: str, recipe: Recipe, dataset: Dataset, requirements: Requirements) -> Fit:
-    lexicon, words = sort_by_word(dataset, builtin_folding(), recipe.gloss is not None)
-    if not lexicon.entries:
-        raise WsdError(
-            "No sense has a label or an example, and this model does not read glosses. "
-            "Give --preset transformer, or add examples."
+    def _cross_validate(self, which: int, chosen: Classifier) -> Scores:
+        chosen = self._as_tested(chosen)
+        columns = self.recipe.classifiers[which].columns_of(chosen)
+        return cross_validate(
+            chosen, [task.with_columns(columns) for task in self.tasks(which).values()]
         )
-    labelled, glossed = _with_classifier(words), _with_glosses(words)
-    with one_thread():
-        choice = choose(recipe.selection, recipe.classifiers[0], _tasks(labelled, 0))
-        first = recipe.classifiers[0].with_settings(choice.settings)
-        chosen, scores = [], []
-        for which, classifier in enumerate([first, *recipe.classifiers[1:]]):
-            best = _best_option(recipe.classifiers[which], classifier, _tasks(labelled, which))
-            chosen.append(best[0])
-            scores.append(best[1])
-        weights = [1.0] * len(chosen)
-        if calibrated := [own for own in scores if own is not None]:
-            weights = fit_factors(chosen, _tasks(labelled, 0), calibrated)[0]
-        voters = [
-            _fit_voter(recipe.classifiers[which], classifier, weights[which], labelled, which)
-            for which, classifier in enumerate(chosen)
-        ]
-        gloss, gloss_scores = None, []
-        if recipe.gloss:
-            gloss_scores = cross_validate(recipe.gloss, _tasks(glossed, -1))
-            [weight], _ = fit_factors([recipe.gloss], _tasks(glossed, -1), [gloss_scores])
-            gloss = _fit_voter(recipe.gloss, recipe.gloss, weight, glossed, -1)
-        model = SenseModel(architecture, Finder(lexicon), voters, _no_digests(), gloss)
-        model.requirements, model.steps = requirements, list(choice.steps)
-        _finish(model, dataset, words)
-    return Fit(model, dataset, words, recipe, scores, gloss_scores)
-
-
-def extend(old: SenseModel, dataset: Dataset) -> SenseModel:
-    """A loaded model with new words. It keeps its settings, and all that it says of the others."""
-    known = old.lexicon
-    new, words = sort_by_word(dataset, known.folding, reads_glosses=False)
-    with one_thread():
-        voters = []
-        for which, voter in enumerate(old.voters):
-            added = _fit_voter(voter.classifier, voter.classifier, voter.weight, words, which)
-            voters.append(replace(voter, params=voter.params | added.params))
-    entries = known.entries | {
-        word: entry._replace(glosses=list(map(known.glosses(word).get, entry.senses)))
-        for word, entry in new.entries.items()
-    }
-    forms = [*known.forms, *new.forms]
-    lexicon = Lexicon(entries, forms, known.unlearnt, known.folding, known.keeps_apart)
-    model = replace(old, voters=voters, finder=replace(old.finder, lexicon=lexicon))
-    _finish(model, dataset, words)
-    return model
 
 
 def without_templates(recipe: Recipe, lacking: set[str]) -> Recipe:
@@ -130,75 +240,18 @@ def without_templates(recipe: Recipe, lacking: set[str]) -> Recipe:
     return recipe._replace(classifiers=[first.with_settings(first.keeping(kept)), *others])
 
 
-def one_thread() -> threadpool_limits:
+def one_thread() -> AbstractContextManager:
     """Threads only slow these small problems down, and change the last digits of the result."""
+    return _ONE_THREAD.held()
+
+
+@cache
+def _thread_pools() -> Any:
     import scipy.optimize  # noqa: F401  The limit reaches only a BLAS that is already loaded.
 
-    return threadpool_limits(1, "blas")
+    return ThreadpoolController()
 
 
-def _finish(model: SenseModel, dataset: Dataset, words: Mapping[str, Word]) -> None:
-    """Adds what is learnt beside the classifiers."""
-    for texts, is_word in dataset.verdicts:
-        model.finder = model.finder.taught(FoldedText(texts, model.lexicon.folding), is_word)
-    checked = [instance for instance in dataset.instances if not instance.label.is_taught]
-    columns = ([getattr(own, name) for own in checked] for name in ("id", "sentence", "use"))
-    pairs = zip(model.digests, columns, strict=True)
-    model.digests = Digests(*(np.union1d(old, np.array(new, np.uint64)) for old, new in pairs))
-    model.label_shares = model.label_shares | {
-        name: label_share(word.tasks[0].counts())
-        for name, word in _with_classifier(_with_glosses(words)).items()
-    }
-    if isinstance(dataset.features[-1], EncoderFeatures):
-        tasks = {
-            name: word.tasks[-1]
-            for name, word in words.items()
-            if word.has_classifier or not dataset.is_dictionary
-        }
-        model.familiar = model.familiar | fit_familiarity(tasks)
-
-
-def _no_digests() -> Digests:
-    return Digests(*np.zeros((3, 0), np.uint64))
-
-
-def _selected(recipe: Recipe, tasks: Sequence[Task]) -> Classifier:
-    first = recipe.classifiers[0]
-    return first.with_settings(choose(recipe.selection, first, tasks).settings)
-
-
-def _best_option(
-    before: Classifier, chosen: Classifier, tasks: Sequence[Task]
-) -> tuple[Classifier, Scores | None]:
-    """With its out-of-fold scores, if it is to be calibrated."""
-    if not chosen.head.calibrate:
-        return chosen, None
-    options = [chosen.with_settings(settings) for settings in chosen.head.options()]
-    tried = ((option, _cross_validate(before, option, tasks)) for option in options)
-    return min(tried, key=lambda pair: fit_factors([pair[0]], tasks, [pair[1]])[1])
-
-
-def _cross_validate(before: Classifier, chosen: Classifier, tasks: Sequence[Task]) -> Scores:
-    """The tasks have the features of the classifier as it was `before` selection."""
-    columns = before.columns_of(chosen)
-    return cross_validate(chosen, [task.with_columns(columns) for task in tasks])
-
-
-def _fit_voter(
-    before: Classifier, chosen: Classifier, weight: float, words: Mapping[str, Word], which: int
-) -> Voter:
-    columns = before.columns_of(chosen)
-    params, shared = chosen.fit(task.with_columns(columns) for task in _tasks(words, which))
-    return Voter(chosen, weight, dict(zip(words, params, strict=True)), shared)
-
-
-def _with_classifier(words: Mapping[str, Word]) -> dict[str, Word]:
-    return {name: word for name, word in words.items() if word.has_classifier}
-
-
-def _with_glosses(words: Mapping[str, Word]) -> dict[str, Word]:
-    return {name: word for name, word in words.items() if word.has_glosses}
-
-
-def _tasks(words: Mapping[str, Word], which: int) -> list[Task]:
-    return [word.tasks[which] for word in words.values()]
+_ONE_THREAD = HeldSetting(
+    lambda: _thread_pools().limit(limits=1, user_api="blas").restore_original_limits
+)

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from ..heads.base import Task
+from ..heads.base import Params, Task
 from ..heads.classifier import Classifier
 from ..model.voter import labels_per_sense
 from ..text.hashing import scramble
 from ..util.progress import track
-from .log_linear import Block, fit_weights
+from .log_linear import Block, Parabola, fit_weights
 
 N_FOLDS = 5
 
@@ -21,14 +21,14 @@ Tuner = Callable[[Sequence[Task]], Classifier]
 
 
 def assign_folds(task: Task, n_folds: int = N_FOLDS, seed: int = 0) -> np.ndarray:
-    """Spreads each sense over the folds, keeping copies of a sentence together.
+    """Spreads each sense over the folds, keeping each group together.
 
-    A teacher's labels get -1, and change nothing for the others.
+    Rows that are never held out get -1, and change nothing for the others.
     """
-    folds, rows = np.full(len(task), -1), np.flatnonzero(~task.is_taught)
+    folds, rows = np.full(len(task), -1), np.flatnonzero(task.rows["group"])
     if len(rows):
-        sentences, firsts, copies = np.unique(task.sentences[rows], True, True)
-        shuffle = scramble(sentences ^ scramble(np.array([seed])))
+        groups, firsts, copies = np.unique(task.rows["group"][rows], True, True)
+        shuffle = scramble(groups ^ scramble(np.array([seed])))
         order = np.lexsort([shuffle, task.gold[rows[firsts]].argmax(axis=1)])
         folds[rows] = ((order.argsort() + int(shuffle[0] >> np.uint64(32))) % n_folds)[copies]
     return folds
@@ -40,6 +40,7 @@ def score_held_out(
     held_out: Sequence[np.ndarray],
     tune: Tuner | None = None,
     fold: int | None = None,
+    shared: Params | None = None,
 ) -> list[np.ndarray]:
     """Train on the other rows and score these. A sense with no evidence left gets -inf."""
     training: Iterable[Task] = (
@@ -47,7 +48,7 @@ def score_held_out(
     )
     tuned = tune(training := list(training)) if tune else classifier
     columns = classifier.columns_of(tuned)
-    words, shared = tuned.fit(task.with_columns(columns) for task in training)
+    words, shared = tuned.fit((task.with_columns(columns) for task in training), shared)
     results = []
     for task, mask, params in zip(tasks, held_out, words, strict=True):
         rows = task.features[mask]
@@ -57,15 +58,20 @@ def score_held_out(
 
 
 def cross_validate(
-    classifier: Classifier, tasks: Sequence[Task], tune: Tuner | None = None
+    classifier: Classifier,
+    tasks: Sequence[Task],
+    tune: Tuner | None = None,
+    shared: Params | None = None,
 ) -> list[np.ndarray]:
-    """Out-of-fold scores for every instance that a person labelled. `tune` runs in each fold."""
+    """Out-of-fold scores for every instance that can be held out. `tune` runs in each fold."""
     folds = [assign_folds(task) for task in tasks]
     results = [np.full(task.gold.shape, -np.inf) for task in tasks]
     for fold in track(range(N_FOLDS), "Cross-validating"):
         held_out = [assigned == fold for assigned in folds]
         if any(mask.any() for mask in held_out):
-            for n, scores in enumerate(score_held_out(classifier, tasks, held_out, tune, fold)):
+            for n, scores in enumerate(
+                score_held_out(classifier, tasks, held_out, tune, fold, shared)
+            ):
                 results[n][held_out[n]] = scores
     return results
 
@@ -86,7 +92,7 @@ def fit_factors(
         return Block(trust * usual * stacked, np.isfinite(stacked).all(axis=2), gold)
 
     blocks = map(block, tasks, zip(*scores, strict=True))
-    factors, loss = fit_weights(blocks, np.ones(len(usual)), _PULL)
+    factors, loss, _ = fit_weights(blocks, Parabola.pull(np.ones(len(usual)), _PULL))
     if loss:  # A sense with one label cannot be held out, so the errors on it go unseen.
         sizes = np.concatenate([np.count_nonzero(task.gold, axis=0) for task in tasks])
         factors = factors * (1 - _UNSEEN_ERRORS * np.mean(sizes[sizes > 0] == 1))

@@ -17,34 +17,57 @@ class Block(NamedTuple):
     gold: np.ndarray  # Instances × senses: weights.
 
 
-def fit_weights(
-    blocks: Iterable[Block], usual: np.ndarray, l2: float, l1: np.ndarray | float = 0.0
-) -> tuple[np.ndarray, float]:
-    """The weights that make the labels likeliest, pulled towards `usual`, and their loss."""
+class Parabola(NamedTuple):
+    """A loss near its lowest point, which stands for labels that are gone, or for a mere pull."""
+
+    lowest: np.ndarray
+    curvature: np.ndarray
+
+    @classmethod
+    def pull(cls, usual: np.ndarray, strength: float) -> "Parabola":
+        return cls(usual, 2 * strength * np.eye(len(usual)))
+
+
+class Weights(NamedTuple):
+    values: np.ndarray
+    loss: float
+    parabola: Parabola  # Of that loss, for a later fit to start from.
+
+
+def fit_weights(blocks: Iterable[Block], pull: Parabola, l1: np.ndarray | float = 0.0) -> Weights:
+    """The weights that make the labels likeliest, with the loss of `pull` added."""
     from scipy.optimize import minimize
 
-    parts = [_margins(block) for block in blocks]
+    parts, start = [_margins(block) for block in blocks], np.maximum(pull.lowest, 0)
     if not any(len(sizes) for _, sizes, _ in parts):
-        return usual, 0.0
+        return Weights(start, 0.0, pull)
     margins, sizes, importance = map(np.concatenate, zip(*parts, strict=True))
     del parts
     starts = sizes.cumsum() - sizes
 
-    def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
+    def predict(weights: np.ndarray) -> tuple[np.ndarray, float]:
         scores = margins @ weights
         highest = np.maximum.reduceat(scores, starts)
         odds = np.exp(scores - highest.repeat(sizes))
         totals = np.add.reduceat(odds, starts)
-        penalty = l2 * np.square(weights - usual).sum() + (l1 * weights).sum()
-        gradient = (odds * (importance / totals).repeat(sizes)) @ margins
-        loss = importance @ (np.log(totals) + highest)
-        return loss + penalty, gradient + 2 * l2 * (weights - usual) + l1
+        return odds / totals.repeat(sizes), importance @ (np.log(totals) + highest)
 
-    bounds = [(0, None)] * len(usual)
-    result = minimize(
-        loss_and_gradient, usual, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-8}
+    def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        probs, loss = predict(weights)
+        slope = pull.curvature @ (weights - pull.lowest)
+        penalty = slope @ (weights - pull.lowest) / 2 + (l1 * weights).sum()
+        return loss + penalty, (probs * importance.repeat(sizes)) @ margins + slope + l1
+
+    bounds = [(0, None)] * len(start)
+    best = minimize(
+        loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-8}
     )
-    return result.x, float(result.fun)
+    weighted = margins * predict(best.x)[0][:, None]
+    means = np.add.reduceat(weighted, starts)
+    weighted *= importance.repeat(sizes)[:, None]
+    curvature = pull.curvature + weighted.T @ margins - (means * importance[:, None]).T @ means
+    lowest = best.x - np.linalg.solve(curvature, loss_and_gradient(best.x)[1] - l1)
+    return Weights(best.x, float(best.fun), Parabola(lowest, curvature))
 
 
 def _margins(block: Block) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

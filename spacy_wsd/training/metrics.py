@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..text.identity import link
+
 CALIBRATION_BINS = 10
 
 
@@ -15,6 +17,7 @@ class Outcome(NamedTuple):
     gold: tuple[str, ...]  # Any of these is right.
     guess: str | None  # None: no answer, which counts as wrong.
     score: float | None = None
+    near_copy: int | None = None  # A number that near copies within the word share.
 
     @property
     def is_right(self) -> bool:
@@ -25,7 +28,7 @@ def harmonic_mean(a: Any, b: Any) -> Any:
     return 2 * a * b / np.maximum(a + b, 1e-12)
 
 
-def wilson_interval(right: int, total: int) -> list[float]:
+def wilson_interval(right: float, total: float) -> list[float]:
     """The 95% confidence interval of a proportion."""
     z = 1.959964
     centre = (right + z * z / 2) / (total + z * z)
@@ -46,18 +49,32 @@ def accuracy(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     right = sum(outcome.is_right for outcome in outcomes)
     answered = sum(outcome.guess is not None for outcome in outcomes)
     per_word = {word: _rates(group) for word, group in by_word(outcomes).items()}
+    worth = _worth(outcomes)
     precision = right / answered if answered else 0.0
     return {
         "instances": total,
         "micro": right / total,
         "macro": sum(word["accuracy"] for word in per_word.values()) / len(per_word),
-        "interval": wilson_interval(right, total),
+        "interval": wilson_interval(right * worth, total * worth),
         "coverage": answered / total,
         "precision": precision,
         "recall": right / total,
         "f": 2 * right / (total + answered),
         "per_word": per_word,
     }
+
+
+def near_copies(uses: np.ndarray, likenesses: np.ndarray) -> list[int]:
+    return link(np.column_stack([uses, likenesses])).tolist()
+
+
+def _worth(outcomes: Sequence[Outcome]) -> float:
+    """What an outcome is worth beside an independent one, by Kish's rule. Copies add nothing."""
+    sizes = Counter(
+        number if own.near_copy is None else (own.word, own.near_copy)
+        for number, own in enumerate(outcomes)
+    )
+    return len(outcomes) / sum(size**2 for size in sizes.values())
 
 
 def _rates(outcomes: Sequence[Outcome]) -> dict[str, Any]:

@@ -9,11 +9,12 @@ import numpy as np
 from ..features.templates import TemplateFeatures
 from ..heads.base import Task
 from ..heads.classifier import Classifier, Selection
-from ..heads.naive_bayes import Counts, NaiveBayes
+from ..heads.naive_bayes import NaiveBayes, TemplateCounts
+from ..model.tuning import TemplateFit
 from ..util.errors import WsdError
 from ..util.progress import track
 from .folds import assign_folds, score_held_out
-from .log_linear import Block, fit_weights
+from .log_linear import Block, Parabola, fit_weights
 from .metrics import harmonic_mean
 
 _USUAL_WEIGHT, _USUAL_PRIOR_WEIGHT, _PULL = 0.08, 0.5, 30.0
@@ -31,11 +32,18 @@ class Choice(NamedTuple):
 
     settings: dict[str, Any]
     steps: Sequence[dict[str, Any]] = ()
+    template_fit: TemplateFit | None = None
 
 
-def choose(selection: Selection, classifier: Classifier, tasks: Sequence[Task]) -> Choice:
+def choose(
+    selection: Selection,
+    classifier: Classifier,
+    tasks: Sequence[Task],
+    earlier: TemplateFit | None = None,
+) -> Choice:
+    """`earlier` stands for the labels of a saved model."""
     if selection.method == "weights":
-        return weigh_templates(classifier, tasks)
+        return weigh_templates(classifier, tasks, earlier)
     held_out = [assign_folds(task, 4, selection.seed) == 0 for task in tasks]
     if selection.method == "none" or not any(mask.any() and not mask.all() for mask in held_out):
         return Choice({})
@@ -69,19 +77,23 @@ def _has_fallen(scores: list[float], delta: float | None) -> bool:
     return scores[-1] < scores[-2] < scores[-3] and scores[-1] < delta
 
 
-def weigh_templates(classifier: Classifier, tasks: Sequence[Task]) -> Choice:
+def weigh_templates(
+    classifier: Classifier, tasks: Sequence[Task], earlier: TemplateFit | None = None
+) -> Choice:
     """One weight per template, and one for the prior, fitted to the leave-one-out likelihood."""
     head, features = _naive_bayes(classifier)
     templates = features.parsed
-    n_cells = sum((~task.is_taught).sum() * task.n_senses * len(templates) for task in tasks)
+    n_cells = sum(task.rows["is_test"].sum() * task.n_senses * len(templates) for task in tasks)
     share = min(1, _MOST_CELLS / max(n_cells, 1))
 
     def block(task: Task) -> Block:
-        sentences = np.unique(task.sentences[~task.is_taught])  # In the order of their digests.
-        sample = sentences[: int(np.ceil(share * len(sentences)))]
+        groups = np.unique(task.rows["group"][task.rows["is_test"]])  # In the order of digests.
+        sample = groups[: int(np.ceil(share * len(groups)))]
         numbers, scores, remaining = head.leave_one_out(task, features, sample)
         prior = np.log(np.maximum(remaining, 1e-3))[:, :, None]
-        return Block(np.concatenate([scores, prior], axis=2), remaining > 1e-6, task.gold[numbers])
+        return Block(
+            np.concatenate([scores, prior], axis=2), remaining > 1e-6, task.test_gold[numbers]
+        )
 
     # A short list of templates shares out what the default pool has between many.
     usual_weight = min(max(_USUAL_WEIGHT, 2 / len(templates)), 0.5)
@@ -90,18 +102,29 @@ def weigh_templates(classifier: Classifier, tasks: Sequence[Task]) -> Choice:
     blocks = (
         block(task.with_senses(senses))
         for task in track(tasks, "Weighing templates")
-        if len(senses := head.candidates(task)) > 1 and not task.is_taught.all()
+        if len(senses := head.candidates(task)) > 1 and task.rows["is_test"].any()
     )
-    *weights, prior_weight = fit_weights(blocks, usual, _PULL, costs)[0].round(3).tolist()
+    pull = Parabola(earlier.lowest, earlier.curvature) if earlier else Parabola.pull(usual, _PULL)
+    fitted = fit_weights(blocks, pull, costs)
+    *weights, prior_weight = fitted.values.round(3).tolist()
     kept = [n for n, weight in enumerate(weights) if weight >= min(_SMALLEST_WEIGHT, max(weights))]
-    return Choice(
-        {
-            "templates": [templates[n].name for n in kept],
-            "weights": [weights[n] for n in kept],
-            "prior_weight": prior_weight,
-            "smoothing": "template",
-        }
+    settings = {
+        "templates": [templates[n].name for n in kept],
+        "weights": [weights[n] for n in kept],
+        "prior_weight": prior_weight,
+        "smoothing": "template",
+    }
+    # Counting more templates must not make a model need more of its base.
+    needs = set().union(*(templates[n].needs for n in kept))
+    counted = [n for n, template in enumerate(templates) if earlier or template.needs <= needs]
+    lowest, curvature = fitted.parabola
+    axes = [*counted, len(templates)]
+    template_fit = TemplateFit(
+        [templates[n].name for n in counted],
+        lowest[axes],
+        curvature[np.ix_(axes, axes)],
     )
+    return Choice(settings, template_fit=template_fit)
 
 
 def _naive_bayes(classifier: Classifier) -> tuple[NaiveBayes, TemplateFeatures]:
@@ -149,7 +172,7 @@ def pooled_scorer(
     for n, (task, mask) in enumerate(zip(tasks, held_out, strict=True)):
         if mask.any() and not mask.all():
             senses = head.candidates(training := task.without(mask))
-            counts = Counts(training := training.with_senses(senses), features)
+            counts = TemplateCounts(training := training.with_senses(senses), features)
             totals = np.maximum(head.denominators(counts).T, 1e-300)
             numerators, n_seen = head.numerators(counts, task.features[mask])
             gold = task.gold[mask][:, senses]

@@ -1,51 +1,77 @@
 """A fitted model's soft labels for unlabelled uses, which a cheaper model can learn from."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from ..data.label import Label
+from ..data.label import Label, LabelledText, Source
+from ..data.target import Target
+from ..heads.base import Task
+from ..model.batch import Batch, to_places
 from ..model.sense_model import SenseModel
 from ..model.voter import Voter
-from ..text.contexts import Contexts
 from ..util.progress import track
 from .fitting import Fit, one_thread
 from .folds import N_FOLDS, assign_folds
 
 _WEIGHT = 0.3
-_TARGETS_PER_STEP = 512
+_PASSAGES_PER_STEP = 256
 _SMALLEST_SHARE = 0.02  # Dropping less keeps the counts sparse.
 
 
-def soft_labels(teacher: Fit, contexts: Contexts, words: Sequence[str]) -> list[Label]:
-    """Each also holds what the teacher says without each fold, so cross-validation stays honest."""
+def taught(teacher: Fit, passages: Mapping[str, Sequence[Target]]) -> list[LabelledText]:
+    """Where a person's labels will be held out, each label also holds what the teacher says without
+    each fold, so that cross-validation stays honest."""
+    labels: dict[str, dict[Target, Label]] = {passage: {} for passage in passages}
+    uses = _read(teacher.model, passages)
+    is_tested = any(
+        own.label.source.is_chosen for word in teacher.words.values() for own in word.instances
+    )
     with one_thread():
-        models = [teacher.model, *(_without_fold(teacher, fold) for fold in range(N_FOLDS))]
-    labels = []
-    for at in track(range(0, len(words), _TARGETS_PER_STEP), "Labelling with the teacher"):
-        some = contexts.subset(slice(at, at + _TARGETS_PER_STEP))
-        features = [own.for_training(some) for own in teacher.dataset.features]
-        for row, word in enumerate(words[at : at + _TARGETS_PER_STEP]):
-            rows = [matrix[row : row + 1] for matrix in features]
-            final, *by_fold = (_shares(model, word, rows) for model in models)
-            labels.append(Label(final, _WEIGHT, by_fold=by_fold))
-    return labels
+        by_fold = [_without_fold(teacher, fold) for fold in range(N_FOLDS if is_tested else 0)]
+        for word, of_word in track(uses.items(), "Labelling with the teacher"):
+            features = np.array([row for _, _, row in of_word])
+            columns = [_shares(model, word, features) for model in (teacher.model, *by_fold)]
+            for (passage, target, _), final, *others in zip(of_word, *columns, strict=True):
+                labels[passage][target] = Label(final, _WEIGHT, Source.TEACHER, others)
+    return [LabelledText(passage, of_passage) for passage, of_passage in labels.items()]
 
 
-def _shares(model: SenseModel, word: str, features: list[np.ndarray]) -> dict[str, float]:
+def _read(
+    model: SenseModel, passages: Mapping[str, Sequence[Target]]
+) -> dict[str, list[tuple[str, Target, np.ndarray]]]:
+    """Each step's vectors go into the cache, so a run that was stopped goes on from there."""
+    assert model.encoder_features
+    uses, texts = defaultdict(list), sorted(passages, key=len)  # Equal lengths are read together.
+    for at in track(range(0, len(texts), _PASSAGES_PER_STEP), "Reading with the teacher"):
+        some = texts[at : at + _PASSAGES_PER_STEP]
+        places = to_places(passages[text] for text in some)
+        rows = model.encoder_features.for_training(Batch(some).plain_contexts(places))
+        targets = ((text, target) for text in some for target in passages[text])
+        for (text, target), row in zip(targets, rows, strict=True):
+            uses[target.word].append((text, target, row))
+    return uses
+
+
+def _shares(model: SenseModel, word: str, features: np.ndarray) -> list[dict[str, float]]:
     with np.errstate(invalid="ignore"):
-        probs = model.probs(word, features)[0].tolist()
-    pairs = zip(model.lexicon.entries[word].senses, probs, strict=True)
-    return {sense: share for sense, share in pairs if share >= _SMALLEST_SHARE}
+        probs = model.probs(word, [features]).tolist()
+    senses = model.lexicon.entries[word].senses
+    return [
+        {sense: share for sense, share in zip(senses, row, strict=True) if share >= _SMALLEST_SHARE}
+        for row in probs
+    ]
 
 
 def _without_fold(teacher: Fit, fold: int) -> SenseModel:
-    def refitted(voter: Voter) -> Voter:
-        tasks = (teacher.words[word].tasks[-1] for word in voter.params)
-        words, shared = voter.classifier.fit(t.without(assign_folds(t) == fold) for t in tasks)
-        return replace(voter, params=dict(zip(voter.params, words, strict=True)), shared=shared)
+    def refitted(voter: Voter, tasks: Mapping[str, Task]) -> Voter:
+        rest = (task.without(assign_folds(task) == fold) for task in tasks.values())
+        words, shared = voter.classifier.fit(rest)
+        return replace(voter, params=dict(zip(tasks, words, strict=True)), shared=shared)
 
     model = teacher.model
     [voter] = model.voters
-    return replace(model, voters=[refitted(voter)], gloss=model.gloss and refitted(model.gloss))
+    gloss = model.gloss and refitted(model.gloss, teacher.gloss_tasks)
+    return replace(model, voters=[refitted(voter, teacher.tasks(0))], gloss=gloss)

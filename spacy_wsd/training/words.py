@@ -1,118 +1,221 @@
-"""Sorts a dataset by word: each word's senses, the ways it is spelt, and its tasks."""
+"""All that a learner knows of one word: its listed senses, and the evidence for each."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
-from ..data.inventory import NOT_THIS_WORD, Entry, Inventory
-from ..features.encoded import N_GLOSS_PARTS, N_PARTS, EncoderFeatures
-from ..heads.base import Glosses, Task
-from ..text.fold import Folding
-from ..text.lexicon import Form, Lexicon, by_frequency, merge_spellings
+from ..data.inventory import NOT_THIS_WORD, Entry
+from ..data.label import Label, renamed_amounts
+from ..heads.base import Params
+from ..model.evidence import Evidence
+from ..model.sense_model import SenseModel
+from ..text.identity import link
+from ..text.lexicon import Form, by_frequency
 from ..text.style import script_of
-from ..util.progress import track
-from .dataset import Dataset, Instance
-from .folds import N_FOLDS
+from .instances import Instance, Origin, marks_of
 
-_GLOSSES_PER_STEP = 512
+_UNSEEN_LABELS = 0.5  # What a sense with no label is taken to have, as Krichevsky and Trofimov do.
 
 
-class Word(NamedTuple):
-    entry: Entry
-    numbers: list[int]  # Of the instance behind each row of its tasks.
-    tasks: list[Task]  # One for each of the dataset's features.
-    has_classifier: bool  # Of its own. With only glosses and examples, it needs none.
+@dataclass
+class Earlier:
+    """What a saved model had learnt of the word, from features that it did not keep."""
+
+    senses: list[str]  # Under their present ids.
+    params: list[Params | None]  # Each voter's.
+    gloss_params: Params | None
+    taught: dict[str, float]  # By sense, the weight of a teacher's labels.
+    removed: list[Instance] = field(default_factory=list)  # Its labels, with features read anew.
+
+
+@dataclass
+class Word:
+    listed: dict[str, str | None] = field(default_factory=dict)  # Glosses, by sense.
+    instances: list[Instance] = field(default_factory=list)
+    earlier: Earlier | None = None
+    gloss_features: dict[str, np.ndarray] = field(default_factory=dict)  # By gloss, once read.
+
+    @classmethod
+    def of_model(cls, model: SenseModel, name: str) -> "Word":
+        lexicon = model.lexicon
+        glossed = {sense: gloss for sense, gloss in lexicon.glosses(name).items() if gloss}
+        word = cls(glossed | lexicon.unlearnt.get(name, {}))
+        if name in model.evidence:
+            evidence = Evidence.unpack(model.evidence[name])
+            lacking: list[np.ndarray | None] = [None] * (len(model.voters) - 1)
+            word.instances = [
+                Instance(label, marks.tobytes(), [*lacking, evidence.vectors.get(number)])
+                for number, (label, marks) in enumerate(
+                    zip(evidence.labels, evidence.marks, strict=True)
+                )
+            ]
+            word.earlier = Earlier(
+                list(model.lexicon.entries[name].senses),
+                [voter.params.get(name) for voter in model.voters],
+                model.gloss.params.get(name) if model.gloss else None,
+                dict(evidence.taught),
+            )
+        return word
 
     @property
-    def has_glosses(self) -> bool:
-        return self.tasks[-1].glosses is not None
+    def senses(self) -> set[str]:
+        """Those that are listed or labelled."""
+        labelled = (sense for instance in self.instances for sense in instance.label.shares)
+        return {*self.listed, *labelled} - {NOT_THIS_WORD}
+
+    @property
+    def is_taught(self) -> bool:
+        labels = (instance.label for instance in self.instances)
+        return bool(self.earlier and self.earlier.taught) or any(own.is_taught for own in labels)
+
+    def set_labels(self, new: Sequence[Instance], keeps_rivals: bool = False) -> bool:
+        """They take the place of their uses' labels. Returns whether anything changed.
+
+        What a person has seen gives way to no example or guess. With `keeps_rivals`, a use that has
+        the new label already stays as it is, even if it has others too.
+        """
+        is_changed, kept = False, []
+        for old, given in self._by_use(new):
+            before, after = ({_essence(own.label) for own in side} for side in (old, given))
+            is_outranked = _any_known(old) and not _any_known(given)
+            if not given or is_outranked or after == before or (keeps_rivals and after <= before):
+                kept += old
+            else:
+                self._note_removed(old, given[0])
+                is_changed, kept = True, kept + given
+        self.instances = kept
+        return is_changed
+
+    def remove_labels(self, uses: Sequence[Instance]) -> bool:
+        """Those of these uses, whatever their senses. Returns whether there were any."""
+        n_before, kept = len(self.instances), []
+        for old, given in self._by_use(uses):
+            if given:
+                self._note_removed(old, given[0])
+            else:
+                kept += old
+        self.instances = kept
+        return len(kept) < n_before
+
+    def _by_use(self, new: Sequence[Instance]) -> list[tuple[list[Instance], list[Instance]]]:
+        """Each use's present instances, and those of the new."""
+        uses: dict[int, tuple[list[Instance], list[Instance]]] = defaultdict(lambda: ([], []))
+        both = [*self.instances, *new]
+        for row, number in enumerate(link(marks_of(both)["use"]).tolist()):
+            uses[number][row >= len(self.instances)].append(both[row])
+        return list(uses.values())
+
+    def _note_removed(self, old: Sequence[Instance], same_use: Instance) -> None:
+        if self.earlier:
+            saved = [instance for instance in old if not instance.origin]
+            self.earlier.removed += [same_use._replace(label=own.label) for own in saved]
+
+    def rename(self, names: Mapping[str, str]) -> None:
+        """Senses that come to have one id are merged."""
+
+        def renamed(instances: Sequence[Instance]) -> list[Instance]:
+            return [own._replace(label=own.label.renamed(names)) for own in instances]
+
+        listed: dict[str, str | None] = {}
+        for sense, gloss in self.listed.items():
+            new = names.get(sense, sense)
+            listed[new] = listed.get(new) or self.listed.get(new) or gloss
+        self.listed, self.instances = listed, renamed(self.instances)
+        if earlier := self.earlier:
+            earlier.senses = [names.get(sense, sense) for sense in earlier.senses]
+            earlier.taught = renamed_amounts(earlier.taught, names)
+            earlier.removed = renamed(earlier.removed)
+
+    def lessons(self, reads_glosses: bool) -> list[Instance]:
+        """The instances that classifiers learn from, in an order that is the same in every run.
+
+        As a word's only labelled sense, `-` would outweigh its glosses. The finder still learns.
+        """
+        instances = sorted(self.instances, key=lambda own: (own.marks, sorted(own.label.shares)))
+        labels = [instance.label for instance in instances]
+        is_labelled = any(not (own.is_refusal or own.is_example or own.is_taught) for own in labels)
+        if is_labelled or not (reads_glosses and any(self.listed.values())):
+            return instances
+        return [instance for instance in instances if not instance.label.is_refusal]
+
+    def entry(self, lessons: Sequence[Instance], reads_glosses: bool) -> Entry:
+        given = [instance for instance in lessons if not instance.label.is_taught]
+        counts = weight_by_sense([instance.label for instance in given])
+        senses, total = sorted(counts, key=lambda s: (-counts[s], s)), sum(counts.values())
+        if reads_glosses:
+            senses += [s for s, gloss in self.listed.items() if gloss and s not in counts]
+        if not total and len(senses) == 1 < len(self.listed):
+            senses = []  # With nothing known of its rivals, one gloss would win with certainty.
+        priors = [counts.get(sense, 0) / total if total else 0.0 for sense in senses]
+        return Entry(
+            senses, priors, list(map(self.listed.get, senses)), self._reserve(senses, given)
+        )
+
+    def _reserve(self, senses: Sequence[str], given: Sequence[Instance]) -> float:
+        """Labels of one sense do not show that there is no other, least of all if one is listed."""
+        n_unlearnt = len(self.listed.keys() - set(senses))
+        if not given or not (n_unlearnt or len(set(senses) - {NOT_THIS_WORD}) <= 1):
+            return 0.0
+        unseen = _UNSEEN_LABELS * min(max(n_unlearnt, 1), 2)
+        n_uses = len(np.unique(marks_of(given)["use"][:, 0]))
+        return unseen / (n_uses + unseen + _UNSEEN_LABELS * len(senses))
+
+    def evidence(self, keeps_vectors: bool, keeps_examples: bool) -> Evidence | None:
+        is_given = [not instance.label.is_taught for instance in self.instances]
+        given = sorted(compress(self.instances, is_given), key=lambda instance: instance.marks)
+        taught = Counter(self.earlier.taught if self.earlier else {})
+        taught.update(weight_by_sense([own.label for own in self.instances if own.label.is_taught]))
+        vectors = {
+            number: vector
+            for number, instance in enumerate(given if keeps_vectors else ())
+            if (vector := instance.features[-1]) is not None
+            if keeps_examples or not instance.label.is_example
+        }
+        labels = [instance.label for instance in given]
+        return (
+            Evidence(marks_of(given), labels, vectors, taught) if self.instances or taught else None
+        )
 
 
-def sort_by_word(
-    dataset: Dataset, folding: Folding, reads_glosses: bool
-) -> tuple[Lexicon, dict[str, Word]]:
-    """The same whatever order the instances came in. A word with nothing to learn has no Word."""
-    instances = dataset.instances
-    checked = [instance for instance in instances if not instance.label.is_taught]
-    names = merge_spellings((instance.word for instance in checked), dataset.inventory)
-    inventory: Inventory = {}
-    for name, glosses in dataset.inventory.items():
-        known = inventory.get(names[name], {})
-        inventory[names[name]] = known | {s: gloss or known.get(s) for s, gloss in glosses.items()}
-    numbers: dict[str, list[int]] = defaultdict(list)
-    for number in sorted(range(len(instances)), key=lambda n: instances[n].id):
-        numbers[names.get(instances[number].word, "")].append(number)
-    entries = {}
-    for word in sorted(set(names.values())):
-        glosses = inventory.get(word, {})
-        if reads_glosses and any(glosses.values()) and word in numbers:
-            numbers[word] = _without_lone_refusals(numbers[word], instances)
-        own = [instances[number] for number in numbers.get(word, ())]
-        if (entry := _entry(own, glosses, reads_glosses)).senses:
-            entries[word] = entry
-    glossed = _gloss_features(dataset, entries, folding) if reads_glosses else {}
-    words = {
-        word: _word(dataset, entry, numbers[word], glossed.get(word), list(inventory.get(word, ())))
-        for word, entry in entries.items()
-        if word in glossed or numbers.get(word)
-    }
-    unlearnt = {
-        word: rest
-        for word, glosses in inventory.items()
-        if (rest := {s: g for s, g in glosses.items() if s not in entries.get(word, ((),))[0]})
-    }
-    forms = _forms(checked, names, entries)
-    return Lexicon(entries, forms, unlearnt, folding), words
+def _essence(label: Label) -> tuple:
+    return frozenset(label.shares.items()), label.source.is_known
 
 
-def _without_lone_refusals(numbers: list[int], instances: Sequence[Instance]) -> list[int]:
-    """As a word's only labelled sense, `-` would outweigh its glosses. The finder still learns."""
-    labels = {number: instances[number].label for number in numbers}
-    refusals = {n for n, label in labels.items() if set(label.shares) == {NOT_THIS_WORD}}
-    if any(
-        n not in refusals and not (own.is_example or own.is_taught) for n, own in labels.items()
-    ):
-        return numbers
-    return [number for number in numbers if number not in refusals]
+def _any_known(instances: Sequence[Instance]) -> bool:
+    return any(instance.label.source.is_known for instance in instances)
 
 
-def _entry(
-    instances: Sequence[Instance], glosses: Mapping[str, str | None], reads_glosses: bool
-) -> Entry:
+def weight_by_sense(labels: Sequence[Label]) -> dict[str, float]:
     counts: dict[str, float] = defaultdict(float)
-    for label in (instance.label for instance in instances if not instance.label.is_taught):
+    for label in labels:
         for sense, share in label.shares.items():
             counts[sense] += label.weight * share
-    senses, total = sorted(counts, key=lambda sense: (-counts[sense], sense)), sum(counts.values())
-    if reads_glosses:
-        senses += [sense for sense, gloss in glosses.items() if gloss and sense not in counts]
-    if not total and len(senses) == 1 < len(glosses):
-        senses = []  # With nothing known of its rivals, one gloss would win with certainty.
-    priors = [counts[sense] / total if total else 0.0 for sense in senses]
-    return Entry(senses, priors, [glosses.get(sense) for sense in senses])
+    return dict(counts)
 
 
-def _forms(
-    instances: Sequence[Instance],
-    names: Mapping[str, str],
-    entries: Mapping[str, Entry],
+def forms_of(
+    instances: Sequence[Instance], names: Mapping[str, str], entries: Mapping[str, Entry]
 ) -> list[Form]:
     """Words' names come before their other forms, and of each the commonest first."""
+    read: list[tuple[Origin, Label]] = [
+        (own.origin, own.label) for own in instances if own.origin and not own.label.is_taught
+    ]
     scripts: dict[str, int] = Counter()
     labelled, others = set(), defaultdict(list)
-    for instance in instances:
-        word, spelling = names[instance.word], instance.spelling
+    for origin, label in read:
+        named, spelling = origin.target.word, origin.spelling
+        word = names[named]
         # A simplified 后 that is labelled as 後 says nothing of the word 后.
-        forms = {instance.word, spelling} if names.get(spelling, word) == word else {instance.word}
+        forms = {named, spelling} if names.get(spelling, word) == word else {named}
         if word in entries:
-            scripts[spelling] += instance.script * (spelling in forms)
+            scripts[spelling] += origin.script * (spelling in forms)
             others[spelling].append(word)
-            labelled |= set() if instance.label.is_example else forms
+            labelled |= set() if label.is_example else forms
     listed = script_of("".join(names))
-    sizes = Counter(instance.word for instance in instances)
+    sizes = Counter(origin.target.word for origin, _ in read)
     ranked = sorted(
         (name for name in names if names[name] in entries),
         key=lambda name: (name not in labelled, -sizes[name], -len(entries[names[name]].senses)),
@@ -123,66 +226,3 @@ def _forms(
         Form(form, word, int(np.sign(scripts[form]) or listed), form in labelled)
         for form, word in words.items()
     ]
-
-
-def _gloss_features(
-    dataset: Dataset, entries: Mapping[str, Entry], folding: Folding
-) -> dict[str, np.ndarray]:
-    features = dataset.features[-1]
-    assert isinstance(features, EncoderFeatures)
-    glosses = [
-        # A gloss must not hold the examples that it is tested on.
-        (word, place, gloss.partition("如：")[0] if entry.priors[place] else gloss)
-        for word, entry in entries.items()
-        for place, gloss in enumerate(entry.glosses)
-        if gloss and len(entry.senses) > 1
-    ]
-    results: dict[str, np.ndarray] = {}
-    for at in track(range(0, len(glosses), _GLOSSES_PER_STEP), "Reading glosses"):
-        words, places, texts = zip(*glosses[at : at + _GLOSSES_PER_STEP], strict=True)
-        rows = features.of_glosses(words, texts, folding)
-        for word, place, row in zip(words, places, rows, strict=True):
-            if word not in results:
-                results[word] = np.zeros((len(entries[word].senses), len(row)), row.dtype)
-            results[word][place] = row
-    return results
-
-
-def _word(
-    dataset: Dataset,
-    entry: Entry,
-    numbers: list[int],
-    glosses: np.ndarray | None,
-    listed: list[str],
-) -> Word:
-    instances = [dataset.instances[number] for number in numbers]
-    labels, places = [own.label for own in instances], {s: n for n, s in enumerate(entry.senses)}
-
-    def weighted(distributions: Sequence[Mapping[str, float]], weights: list[float]) -> np.ndarray:
-        gold = np.zeros((len(weights), len(places)))
-        for row, shares in enumerate(distributions):
-            for sense in shares.keys() & places.keys():
-                gold[row, places[sense]] = weights[row] * shares[sense]
-        return gold
-
-    taught = [label for label in labels if label.is_taught]
-    by_fold = [
-        weighted([label.by_fold[fold] for label in taught], [label.weight for label in taught])
-        for fold in range(N_FOLDS if taught else 0)
-    ]
-    has_classifier = glosses is None or not all(label.is_example for label in labels)
-    ranks = np.array([0 if has_classifier else listed.index(sense) for sense in entry.senses])
-    width = 0 if glosses is None else glosses.shape[1] // N_GLOSS_PARTS
-    task = Task(
-        np.zeros((0, N_PARTS * width), np.float16),
-        weighted([label.shares for label in labels], [label.weight for label in labels]),
-        np.array([instance.sentence for instance in instances], np.uint64),
-        np.array([label.is_taught for label in labels], bool),
-        np.array(by_fold) if taught else None,
-        None if glosses is None else Glosses(glosses, ranks),
-    )
-    tasks = [
-        replace(task, features=dataset.gather(which, numbers)) if numbers else task
-        for which in range(len(dataset.features))
-    ]
-    return Word(entry, numbers, tasks, has_classifier)

@@ -1,23 +1,37 @@
 """Outputs appear whole or not at all, and a failure leaves the earlier one as it was."""
 
-import glob
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from uuid import uuid4
 
 from .errors import WsdError
 
 _SUFFIX = ".wsd-tmp"
+_DRAFT = "draft"
 _LOCK = ".wsd-lock"
 
 
 @contextmanager
 def replacing(path: str | Path) -> Iterator[Path]:
-    """A place to write a file or folder, which takes the place of `path` if all goes well."""
+    """A place to write a file or folder, which takes the place of `path` if all goes well.
+
+    What a killed run leaves of it is removed by the next run.
+    """
     with _write_errors(path), _drafting(Path(path)) as draft:
         yield draft
+
+
+def scratch_beside(path: Path) -> TemporaryDirectory:
+    """A folder for use while `path` is being replaced, which is cleared away as its draft is."""
+    drafts = _drafts_of(path.resolve())
+    return TemporaryDirectory(dir=drafts if drafts.is_dir() else None, ignore_cleanup_errors=True)
+
+
+def _drafts_of(path: Path) -> Path:
+    return path.with_name(f".{path.name}{_SUFFIX}")
 
 
 @contextmanager
@@ -59,10 +73,11 @@ def _drafting(path: Path) -> Iterator[Path]:
         yield path
         return
     path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = _beside(path)
+    drafts = _drafts_of(path)
+    own = drafts / uuid4().hex[:8]
+    own.mkdir(parents=True)
     try:
-        yield draft
+        yield (draft := own / _DRAFT)
         if path.is_dir() and not draft.is_dir():
             raise WsdError(f"{path} is a folder. Give the name of a file to write.")
         if path.exists():
@@ -71,31 +86,26 @@ def _drafting(path: Path) -> Iterator[Path]:
             _swap_folders(draft, path)
         else:
             draft.replace(path)
+        own = drafts  # With whatever a killed run left.
     finally:
-        _remove(draft)
+        shutil.rmtree(own, ignore_errors=True)
+        with suppress(OSError):
+            drafts.rmdir()
 
 
-def remove_drafts(folder: Path, name: str | None = None) -> None:
-    """What a killed run left behind: for one output, or for all below a folder."""
-    drafts = (
-        folder.glob(f".{glob.escape(name)}.*{_SUFFIX}") if name else folder.rglob(f".*{_SUFFIX}")
-    )
-    for draft in list(drafts):
+def remove_drafts(folder: Path) -> None:
+    """What a killed run left behind, below a folder."""
+    for draft in list(folder.rglob(f".*{_SUFFIX}")):
         _remove(draft)
 
 
 def _swap_folders(draft: Path, path: Path) -> None:
-    old = path.rename(_beside(path))
+    old = path.rename(draft.with_name("earlier"))
     try:
         draft.rename(path)
     except BaseException:
         old.rename(path)
         raise
-    _remove(old)
-
-
-def _beside(path: Path) -> Path:
-    return path.with_name(f".{path.name}.{uuid4().hex[:8]}{_SUFFIX}")
 
 
 def _remove(path: Path) -> None:

@@ -1,6 +1,9 @@
 import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+
+from .settings import HeldSetting
 
 
 @contextmanager
@@ -15,12 +18,15 @@ def no_collection() -> Iterator[None]:
             gc.enable()
 
 
-@contextmanager
-def rare_collection() -> Iterator[None]:
+def rare_collection() -> AbstractContextManager:
     """The same for a stream of rows, where memory must stay flat even if there are cycles."""
+    return _RARE_COLLECTION.held()
+
+
+def _collect_rarely() -> Callable[[], None]:
     thresholds = gc.get_threshold()
     gc.set_threshold(max(thresholds[0], 200_000))
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
+    return partial(gc.set_threshold, *thresholds)
+
+
+_RARE_COLLECTION = HeldSetting(_collect_rarely)

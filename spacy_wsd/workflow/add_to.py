@@ -1,7 +1,7 @@
 from spacy.language import Language
 
 from ..pipeline.assembly import add_components
-from .models import Model, load_model
+from ..pipeline.folders import Model, load_model
 
 
 def add_to(host: Language, model: Model) -> Language:

@@ -4,23 +4,22 @@ import json
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..corpus.labelling import blank_for_labelling
+from ..corpus.merging import GUESSES, Corpus, read_corpus
+from ..corpus.outputs import check_replaceable
+from ..corpus.reading import Inputs, listed
+from ..corpus.uses import identify_targets
+from ..counting.agreement import agreement
 from ..data.inventory import Inventory
 from ..formats.files import TABLE_OUTPUTS, check_output, write_file
-from ..formats.records import CITATION_KEYS, Job, Options, Record, senses_of
+from ..formats.records import CITATION_KEYS, Job, Options, Record, joined_senses, senses_of
 from ..text.lexicon import Lexicon, merge_spellings
-from ..training.agreement import agreement
 from ..util.atomic import replacing
 from ..util.errors import WsdError
-from .conflicts import identify_targets
-from .corpus import GUESSES, Corpus, read_corpus
-from .labelling import blank_for_labelling
-from .outputs import check_replaceable
-from .reading import Source, listed
 
 _PICKED = "disagreement"
 _GUESSES = "guesses (a model's answers are not labels)"
@@ -36,8 +35,7 @@ class _Label(NamedTuple):
 
     @property
     def senses(self) -> str:
-        """Several senses are one category, which agrees only with the same several."""
-        return "|".join(sorted(senses_of(self.target)))
+        return joined_senses(self.target)
 
 
 class _Item(NamedTuple):
@@ -53,7 +51,7 @@ class _Item(NamedTuple):
 
 
 def agree(
-    corpora: Iterable[Source],
+    corpora: Iterable[Inputs],
     output: str | Path | None = None,
     *,
     output_metrics: str | Path | None = None,
@@ -135,11 +133,10 @@ def _check_arguments(
         check_replaceable(path, kind, inputs=[*sources, *other_inputs], force=force)
 
 
-def _read(source: Source, options: Options, inventory: Any) -> Corpus:
+def _read(source: Inputs, options: Options, inventory: Any) -> Corpus:
     """Without the inventory's examples, on which all would seem to agree."""
-    corpus = read_corpus(source, options, inventory)
-    records = [own for own in corpus.records if not any("example" in t for t in own.targets)]
-    corpus = replace(corpus, records=records).gold(allow_empty=True)
+    corpus = read_corpus(source, options, inventory, with_examples=False).gold(allow_empty=True)
+    corpus = corpus.chosen()
     if GUESSES in corpus.skipped:
         corpus.skipped[_GUESSES] = corpus.skipped.pop(GUESSES)
     if not corpus.records:
@@ -154,9 +151,12 @@ def _read(source: Source, options: Options, inventory: Any) -> Corpus:
 def _align(people: Sequence[Corpus]) -> dict[tuple[int, int], dict[int, _Label]]:
     """Each target's labels by person. Copies of a sentence are paired in their order."""
     targets: dict[tuple[int, int], dict[int, _Label]] = defaultdict(dict)
+    uses = iter(identify_targets(record for corpus in people for record in corpus.records))
     for person, corpus in enumerate(people):
         copies: Counter[int] = Counter()
-        for identity, record, target in identify_targets(corpus.records):
+        for identity, record, target in islice(
+            uses, sum(len(own.targets) for own in corpus.records)
+        ):
             targets[identity, copies[identity]][person] = _Label(record, target)
             copies[identity] += 1
     return targets

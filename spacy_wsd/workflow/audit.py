@@ -4,20 +4,20 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ..corpus.labelling import blank_for_labelling
+from ..corpus.learning import learn_anew
+from ..corpus.merging import read_corpus
+from ..corpus.outputs import check_replaceable
+from ..corpus.reading import Inputs, listed
+from ..corpus.settings import Settings
 from ..features.hub_encoder import use_gpu
 from ..formats.files import check_output, write_file
 from ..formats.records import Job, Options, Record
-from ..pipeline.assembly import disambiguator_of
-from .corpus import read_corpus
-from .fitting import Fitting, Settings
-from .labelling import blank_for_labelling
-from .outputs import check_replaceable
-from .reading import Source, listed
-from .validation import held_out_by_key, held_out_uses
+from ..training.validation import held_out_by_key, held_out_probs, testable
 
 
 def audit(
-    corpus: Source,
+    corpus: Inputs,
     output: str | Path | None = None,
     *,
     limit: int = 50,
@@ -62,21 +62,26 @@ def audit(
         use_gpu()
     gold = read_corpus(corpus, options, inventory).gold(accept_guesses)
     settings = Settings(preset, config, base, gold_tokens, encoder, overrides)
-    fitting = Fitting(settings.config_for(gold), gold).fit()
-    disambiguator, doubts = disambiguator_of(fitting.components), []
-    held_out = held_out_by_key(fitting, disambiguator)[disambiguator.steps[-1].key]
-    for case, word, senses, probs in held_out_uses(fitting, held_out):
+    [(trainer, model, texts)] = learn_anew(settings.config_for(gold), gold).parts
+    held_out, lead = (
+        held_out_by_key(model, trainer.fits)[model.key],
+        trainer.fits[model.members[0].key],
+    )
+    doubts = []
+    for tested in testable(lead, texts):
+        case, senses, probs = (
+            tested.case,
+            list(tested.label.shares),
+            held_out_probs(lead, held_out, tested),
+        )
         guess = max(probs, key=probs.__getitem__, default=senses[0])
         if guess not in senses:
-            target = {
-                "start": case.start,
-                "end": case.end,
-                "word": word,
-                "current": "|".join(senses),
-            }
-            target = blank_for_labelling(target, disambiguator.lexicon, guess, probs[guess])
+            target = {"start": case.start, "end": case.end, "word": tested.word}
+            target = blank_for_labelling(
+                target | {"current": "|".join(senses)}, model.lexicon, guess, probs[guess]
+            )
             row = {"text": case.text, "targets": [target], "place": case.place}
-            doubt = probs[guess] - max(probs[sense] for sense in senses)
+            doubt = probs[guess] - max(probs.get(sense, 0) for sense in senses)
             doubts.append((doubt, Record.at(case.place, row)))
     rows = [row for _, row in sorted(doubts, key=lambda doubt: -doubt[0])[:limit]]
     if output:

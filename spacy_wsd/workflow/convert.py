@@ -2,17 +2,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from ..corpus.merging import Corpus, read_corpus
+from ..corpus.outputs import check_replaceable
+from ..corpus.reading import Inputs, listed
 from ..formats.files import check_output, write_file
 from ..formats.records import Job, Options
 from ..formats.source import extension
 from ..util.errors import WsdError
-from .corpus import Corpus, read_corpus
-from .outputs import check_replaceable
-from .reading import Source, listed
 
 
 def convert(
-    corpus: Source,
+    corpus: Inputs,
     output: str | Path,
     *,
     base: str | Path | None = None,
@@ -65,9 +65,9 @@ def convert(
 
 
 def _write_docbin(corpus: Corpus, output: Path, base: str | Path | None, gold_tokens: bool) -> None:
+    from ..pipeline.annotating import annotated_docs, base_name
     from ..pipeline.base import NO_BASE, load_base
     from ..pipeline.docbin import write_docs
-    from .docs import annotated_docs, base_name
 
     name = base_name(base, gold_tokens) or corpus.base or NO_BASE
     docs = annotated_docs(corpus.records, load_base(name), name)

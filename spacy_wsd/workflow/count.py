@@ -7,25 +7,25 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
+from ..corpus.outputs import COUNT_COLUMNS, check_replaceable
+from ..corpus.reading import Inputs, Row, files_at, listed, read_texts
+from ..counting.census import NO_VALUE, Census, Plan, example_of, take_census
+from ..counting.checks import Check, place_checks, read_checks
+from ..counting.counts import EXAMPLES_PER_SENSE, Counts, Example
+from ..counting.shares import table_rows
 from ..data.inventory import NOT_THIS_WORD
 from ..features.hub_encoder import use_gpu
 from ..formats.files import TABLE_OUTPUTS, check_output, write_table
 from ..formats.records import Options
-from ..report.counts import EXAMPLES_PER_SENSE, Counts, Example
+from ..pipeline.folders import Model
 from ..report.counts_page import write_counts_page
-from ..report.printing import shortened
+from ..tagging.tagger import Tagger
+from ..tagging.workers import ModelSpec, count_processes
 from ..text.lexicon import Lexicon
 from ..util.errors import WsdError
 from ..util.memory import rare_collection
 from ..util.progress import track
-from .census import NO_VALUE, Census, Plan, example_of, take_census
-from .checks import Check, place_checks, read_checks
-from .models import Model
-from .outputs import COUNT_COLUMNS, check_replaceable
-from .reading import Row, Source, files_at, listed, read_texts
-from .shares import table_rows
-from .tagger import Tagger
-from .workers import ModelSpec, count_processes
+from ..util.wording import shortened
 
 
 def count(
@@ -34,7 +34,7 @@ def count(
     output: str | Path | None = None,
     *,
     by: str | None = None,
-    checked: Source | None = None,
+    checked: Inputs | None = None,
     report: str | Path | None = None,
     threshold: float | None = None,
     find: str = "auto",
@@ -117,8 +117,6 @@ def _check_outputs(
 
 def _counts(census: Census, checks: Sequence[Check], lexicon: Lexicon, by: str | None) -> Counts:
     names, tally = _short_names(list(census.characters), by), census.tally
-    for (_, word, sense), number in census.answers.items():
-        tally.senses[word, sense] += number
     if new := _new_senses(checks, lexicon):
         tally.notes.append(f"Checked senses that the model lacks, or typos: {', '.join(new)}.")
     counts = Counts(

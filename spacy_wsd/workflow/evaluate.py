@@ -6,30 +6,34 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from ..corpus.merging import read_corpus
+from ..corpus.outputs import check_replaceable
+from ..corpus.reading import Inputs, listed
+from ..corpus.uses import places_of
+from ..data.answer import Answer
 from ..data.inventory import NOT_THIS_WORD
-from ..data.target import Target
+from ..data.label import Source
 from ..features.hub_encoder import use_gpu
-from ..formats.records import Options, Record, senses_of, token_ranges
+from ..formats.records import Options, Record, chunks, labelled_text, source_of, token_ranges
 from ..model.batch import Batch, Given, by_text
-from ..model.member import questions
+from ..pipeline.folders import Model
 from ..report.page import write_report
-from ..report.results import Case, Results
-from ..text.hashing import look_up
-from ..training.metrics import Outcome
+from ..tagging.tagger import Tagger
+from ..text.fold import builtin_folding
+from ..text.identity import Identity
+from ..training.instances import batches
+from ..training.metrics import Outcome, near_copies
+from ..training.results import Case, Results
 from ..util.atomic import replacing
 from ..util.errors import WsdError
 from ..util.progress import track
-from .corpus import read_corpus
-from .models import Model
-from .outputs import check_replaceable
-from .reading import Source, chunks, listed
-from .sampling import contexts_of
-from .tagger import Tagger
 
 
 def evaluate(
     model: Model,
-    corpus: Source,
+    corpus: Inputs,
     *,
     output: str | Path | None = None,
     report: str | Path | None = None,
@@ -67,15 +71,16 @@ def evaluate(
         raise WsdError(f"{output}: is given for both the metrics and the report. Choose two files.")
     if gpu:
         use_gpu()
-    tagger, read = Tagger(model), read_corpus(corpus, options, inventory)
-    if inventory:
-        read.records = [own for own in read.records if not any("example" in t for t in own.targets)]
-    gold = read.gold(accept_guesses)
+    tagger = Tagger(model)
+    gold = read_corpus(corpus, options, inventory, with_examples=False).gold(accept_guesses)
     results = _answer(tagger, gold.records)
     results.extras = {
         "finding": _score_finding(tagger, gold.records),
         "seen_in_training": _count_seen(tagger, gold.records),
         "unknown_senses": _count_unknown_senses(tagger, results.outcomes),
+        "not_chosen": sum(
+            not source_of(own).is_chosen for row in gold.records for own in row.targets
+        ),
         "skipped": dict(gold.skipped),
         "notes": gold.notes,
     }
@@ -89,40 +94,49 @@ def evaluate(
 
 
 def _answer(tagger: Tagger, records: Sequence[Record]) -> Results:
-    lexicon, steps, cases, baseline = tagger.lexicon, tagger.disambiguator.steps, [], []
+    lexicon, model, results = tagger.lexicon, tagger.disambiguator, Results([], [], [])
+    names = {step.key: step.name for step in model.steps}
     outcomes: dict[str, list[Outcome]] = defaultdict(list)
+    copies = iter(_near_copies(records))
     for chunk in track(list(chunks(records)), "Evaluating"):
         answers = {
             (key, number, answer[:3]): answer
-            for key, results in tagger.run(chunk).items()
-            for number, answer in zip(results.places[:, 0].tolist(), results.answers, strict=True)
+            for key, said in tagger.run(chunk).items()
+            for number, answer in zip(said.places[:, 0].tolist(), said.answers, strict=True)
         }
         for number, record in enumerate(chunk):
-            for (start, end, spelling), gold in _gold(record).items():
-                word = lexicon.resolve(spelling) or spelling
-                cases.append(Case(record["text"], start, end, record.place))
+            for (start, end, spelling), label in labelled_text(record).labels.items():
+                word, gold, copy = (
+                    lexicon.resolve(spelling) or spelling,
+                    tuple(label.shares),
+                    next(copies),
+                )
+                results.cases.append(Case(record["text"], start, end, record.place))
+                results.is_hard.append(label.source == Source.DOUBT)
                 entry = lexicon.entries.get(word)
-                baseline.append(Outcome(word, gold, entry.senses[0] if entry else None))
-                for step in steps:
-                    answer = answers.get((step.key, number, (start, end, word)))
-                    guess = (
-                        (answer.sense, max(answer.probs)) if answer and answer.probs else (None,)
+                results.baseline.append(
+                    Outcome(word, gold, entry.senses[0] if entry else None, None, copy)
+                )
+                for key in names:
+                    answer = answers.get((key, number, (start, end, word))) or Answer(
+                        start, end, word
                     )
-                    outcomes[step.name].append(Outcome(word, gold, *guess))
-    final = outcomes.pop(steps[-1].name)
-    return Results(cases, final, baseline, dict(outcomes))
+                    score = max(answer.probs) if answer.probs else None
+                    outcomes[key].append(Outcome(word, gold, answer.sense, score, copy))
+    results.outcomes = outcomes.pop(model.key)
+    results.members = {names[key]: of_member for key, of_member in outcomes.items()}
+    return results
 
 
-def _gold(record: Record) -> dict[Target, tuple[str, ...]]:
-    gold: dict[Target, tuple[str, ...]] = defaultdict(tuple)
-    for target in record.targets:
-        gold[record.locate(target)] += tuple(senses_of(target))
-    return gold
+def _near_copies(records: Sequence[Record]) -> list[int]:
+    texts = list(map(labelled_text, records))
+    identities = [Identity(batch.contexts) for batch in batches(texts, builtin_folding())]
+    uses = np.concatenate([identity.uses for identity in identities])
+    return near_copies(uses, np.concatenate([identity.likenesses for identity in identities]))
 
 
 def _count_seen(tagger: Tagger, records: Sequence[Record]) -> int:
-    digests = (contexts_of(own, tagger.model.finder).sentence_digests() for own in chunks(records))
-    return sum(int(look_up(tagger.model.digests.sentences, own)[1].sum()) for own in digests)
+    return sum(int(tagger.disambiguator.has_seen(*places_of(own)).sum()) for own in chunks(records))
 
 
 def _count_unknown_senses(tagger: Tagger, outcomes: Sequence[Outcome]) -> int:
@@ -139,9 +153,8 @@ def _score_finding(tagger: Tagger, records: Sequence[Record]) -> dict[str, Any]:
     found = _find(tagger, records)
     tokenised = {n for n, record in enumerate(records) if _has_tokens(record)}
     for n, record in enumerate(records):
-        labelled |= {
-            (n, t.start, t.end) for t, gold in _gold(record).items() if gold != (NOT_THIS_WORD,)
-        }
+        labels = labelled_text(record).labels.items()
+        labelled |= {(n, own.start, own.end) for own, label in labels if not label.is_refusal}
         if n in tokenised:
             resolve = tagger.lexicon.resolve
             tokens |= {(n, a, b) for a, b in token_ranges(record) if resolve(record["text"][a:b])}
@@ -166,15 +179,14 @@ def _has_tokens(record: Record) -> bool:
 
 def _find(tagger: Tagger, records: Sequence[Record]) -> set[tuple[int, int, int]]:
     """The classifier has a say only if it has learnt to drop false finds."""
-    found, finals = [], tagger.disambiguator.finals
+    found, model = [], tagger.disambiguator
     can_drop = any(NOT_THIS_WORD in entry.senses for entry in tagger.lexicon.entries.values())
     for chunk in chunks(records):
         nothing_given = Given.of([None] * len(chunk))
-        if can_drop or len(finals) > 1:
-            results = tagger.disambiguator(tagger.batch(chunk), nothing_given)[finals[0].key]
+        if can_drop:
+            results = model(tagger.batch(chunk), nothing_given)[model.key]
         else:
-            batch = Batch([record["text"] for record in chunk])
-            results = questions(tagger.model.finder, batch, nothing_given)
+            results = model.ask(Batch([record["text"] for record in chunk]), nothing_given)
         found += by_text(results.answers, results.places, len(chunk))
     return {
         (number, answer.start, answer.end)

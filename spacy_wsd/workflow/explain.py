@@ -1,9 +1,9 @@
+from ..corpus.reading import Row, as_record
 from ..features.hub_encoder import use_gpu
 from ..formats.records import Record
+from ..pipeline.folders import Model
 from ..report.explanation import Explanation, explain_answers
-from .models import Model
-from .reading import Row, as_record
-from .tagger import Tagger
+from ..tagging.tagger import Tagger
 
 
 def explain(model: Model, text: Row, *, find: str = "auto", gpu: bool = False) -> list[Explanation]:

@@ -11,9 +11,9 @@ import zipfile
 from pathlib import Path
 
 from .. import __version__
+from ..pipeline.folders import load_model, model_folder
 from ..util.atomic import replacing
 from ..util.errors import WsdError
-from .models import load_model, model_folder
 
 
 def package(

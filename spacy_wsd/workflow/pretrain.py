@@ -7,24 +7,23 @@ from hashlib import sha256
 from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
+from ..corpus.reading import Row, read_texts
 from ..features import hub_encoder
 from ..features.hub_encoder import DEFAULT_TEACHER, INSTALL, HubEncoder
 from ..features.meanings import MEANINGS_FILE, Meanings
 from ..features.small_encoder import BUILTIN, NETWORK_FILE, network_path
 from ..features.vector_cache import cache_folder
-from ..formats.records import Job, Options
+from ..formats.records import Job, Options, chunks
+from ..tagging.workers import digest
 from ..text.fold import FoldedText
 from ..training.distilling.passages import deal
 from ..util.atomic import locked, remove_drafts, replacing
 from ..util.errors import WsdError
 from ..util.progress import track
-from .reading import Row, chunks, read_texts
-from .workers import digest
 
 CARD_FILE = "card.json"
 
@@ -72,8 +71,11 @@ def pretrain(
     folded = (text for chunk in records for text in FoldedText([r["text"] for r in chunk]).each())
     encoder = HubEncoder.fetch(str(teacher or DEFAULT_TEACHER))
     first = network_path(str(start)).read_bytes() if start else None
-    work = _work_folder(folded, characters, encoder)
-    with locked(work):
+    # One folder for each output, so that a later run finds all that a killed one left.
+    home = cache_folder() / "pretrain" / sha256(bytes(Path(output).resolve())).hexdigest()[:16]
+    home.parent.mkdir(0o700, parents=True, exist_ok=True)
+    with locked(home):
+        work = _work_folder(home, folded, characters, encoder)
         remove_drafts(work)
         network, meanings, card = _distil(work, encoder, first, epochs)
         card |= {"teacher": Path(teacher).name if teacher else DEFAULT_TEACHER, "epochs": epochs}
@@ -83,7 +85,7 @@ def pretrain(
             (draft / NETWORK_FILE).write_bytes(network)
             meanings.save(draft)
             (draft / CARD_FILE).write_text(json.dumps(card, indent=1) + "\n", "utf-8")
-    shutil.rmtree(work)
+    shutil.rmtree(home)
     return card
 
 
@@ -99,18 +101,23 @@ def _check_output(output: Path, start: str | Path | None, force: bool) -> None:
         raise WsdError(f"{output}: {cause}. Choose another folder, or give --force.")
 
 
-def _work_folder(folded: Iterable[str], characters: int, teacher: HubEncoder) -> Path:
+def _work_folder(home: Path, folded: Iterable[str], characters: int, teacher: HubEncoder) -> Path:
     """Named after the passages and the teacher, so that the same job finds its earlier work."""
-    parent = cache_folder() / "pretrain"
-    parent.mkdir(0o700, parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=parent) as scratch:
-        shards = Path(scratch, "shards")
+    shards = home / "shards"
+    shutil.rmtree(shards, ignore_errors=True)
+    try:
         deal(folded, shards, characters)
-        if not any(shards.iterdir()):
-            raise WsdError("The texts hold no Chinese passage of six characters or more.")
-        work = parent / sha256(digest(shards).encode() + teacher.cache_name()).hexdigest()[:16]
+        if not any(shard.stat().st_size for shard in shards.iterdir()):
+            raise WsdError(
+                "The texts hold no Chinese passage of six characters or more, within --characters."
+            )
+        work = home / sha256(digest(shards).encode() + teacher.cache_name()).hexdigest()[:16]
         if not work.exists():
             shards.rename(work)
+    finally:
+        shutil.rmtree(shards, ignore_errors=True)
+    for other in (path for path in home.iterdir() if path.is_dir() and path != work):
+        shutil.rmtree(other)
     return work
 
 

@@ -7,24 +7,21 @@ from typing import Any
 import spacy
 from thinc.api import Config
 
+from ..corpus.learning import read_into
+from ..corpus.merging import read_corpus
+from ..corpus.outputs import check_replaceable, write_config
+from ..corpus.reading import Inputs, listed
+from ..corpus.settings import Settings
 from ..formats.records import Options
 from ..heads.classifier import Recipe
-from ..pipeline.assembly import members
-from ..pipeline.learner import Learner
-from ..text.fold import builtin_folding
-from ..training.fitting import one_thread
-from ..training.selection import Choice, choose
-from ..training.words import sort_by_word
+from ..pipeline.config import make_trainer, model_sections
+from ..training.learner import Learner
+from ..training.trainer import Pupil, Trainer
 from ..util.errors import WsdError
-from .config import model_sections
-from .corpus import read_corpus
-from .fitting import Fitting, Settings
-from .outputs import check_replaceable, write_config
-from .reading import Source, listed
 
 
 def select(
-    corpus: Source,
+    corpus: Inputs,
     output: str | Path,
     *,
     method: str | None = None,
@@ -65,36 +62,33 @@ def select(
     gold = read_corpus(corpus, options).gold(accept_guesses)
     settings = Settings(preset, config, base, gold_tokens, encoder, overrides).config_for(gold)
     _set_method(settings, method, greedy or {})
-    fitting, choices, notes = Fitting(settings, gold), {}, []
-    for pipe in members(fitting.components):
-        recipe = pipe.learner.recipe
-        if "vectors" in recipe.needs:
-            settings["initialize"]["vectors"] = "${paths.base}"
-        if recipe.selection.method == "none":
-            fitting.components.disable_pipe(pipe.name)
-        else:  # Only the templates are read.
-            pipe.learner.configured = Recipe(recipe.classifiers[:1], recipe.selection)
-    if members(fitting.components):
-        fitting.read()
-    for pipe in members(fitting.components):
-        choice, section = _choose(pipe.learner), model_sections(settings)[pipe.name]
+    pupils, choices, notes = make_trainer(settings).pupils, {}, []
+    if any("vectors" in pupil.learner.recipe.needs for pupil in pupils):
+        settings["initialize"]["vectors"] = "${paths.base}"
+    selecting = [
+        Pupil(role, _of_templates(learner))
+        for role, learner in pupils
+        if learner.recipe.selection.method != "none"
+    ]
+    if selecting:
+        read_into(Trainer(selecting), gold, settings["paths"]["base"])
+    for role, learner in selecting:
+        choice, section = learner.choose_templates(), model_sections(settings)[role.name]
         section.update(choice.settings, selection="none")
         section.pop("greedy", None)
-        choices[pipe.name] = {**choice.settings, "steps": list(choice.steps)}
+        choices[role.name] = {**choice.settings, "steps": list(choice.steps)}
         notes += [
-            f"# {pipe.name}: {s['score']:.4f} with {' '.join(s['added'])}\n" for s in choice.steps
+            f"# {role.name}: {s['score']:.4f} with {' '.join(s['added'])}\n" for s in choice.steps
         ]
     complete = spacy.util.load_model_from_config(settings, auto_fill=True).config
     write_config(output, "".join(notes) + complete.to_str(interpolate=False) + "\n")
     return choices
 
 
-def _choose(learner: Learner) -> Choice:
-    assert learner.dataset is not None
-    words = sort_by_word(learner.dataset, builtin_folding(), reads_glosses=False)[1]
-    recipe, tasks = learner.recipe, [word.tasks[0] for word in words.values()]
-    with one_thread():
-        return choose(recipe.selection, recipe.classifiers[0], tasks)
+def _of_templates(learner: Learner) -> Learner:
+    """One that reads nothing else."""
+    recipe = Recipe(learner.recipe.classifiers[:1], learner.recipe.selection)
+    return Learner(learner.architecture, recipe, learner.tokens)
 
 
 def _set_method(settings: Config, method: str | None, greedy: Mapping[str, Any]) -> None:

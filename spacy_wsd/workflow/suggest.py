@@ -2,37 +2,39 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from ..corpus.labelling import blank_for_labelling
+from ..corpus.outputs import check_replaceable
+from ..corpus.reading import Row, read_texts, read_word_list
+from ..corpus.uses import contexts_of
 from ..data.answer import UNFAMILIAR
-from ..data.inventory import Entry, Inventory
+from ..data.inventory import Inventory
 from ..features.encoded import EncoderFeatures
 from ..features.hub_encoder import use_gpu
 from ..formats.files import check_output, write_file
 from ..formats.records import Job, Options, Record
-from ..text.contexts import Contexts
+from ..model.batch import Batch
+from ..model.member import questions
+from ..pipeline.folders import Model
+from ..tagging.sampling import Ask, Sample, sample_uses
+from ..tagging.tagger import Tagger
 from ..text.finder import Finder, check_find_mode
 from ..text.fold import fold_word
-from ..text.hashing import look_up
-from ..text.lexicon import Form, Lexicon
-from ..text.style import script_of
+from ..text.lexicon import Lexicon
 from ..training.picking import cluster_centres, most_typical
 from ..util.errors import WsdError
 from ..util.progress import track
-from .labelling import blank_for_labelling
-from .models import Model
-from .outputs import check_replaceable
-from .reading import Row, read_texts, read_word_list
-from .sampling import Sample, contexts_of, sample_uses
-from .tagger import Tagger
 
 MAX_ROWS = 5000
 
 _POOL_PER_WORD, _MOST_POOLED = 300, 20_000
+_PICKS_AT_ONCE = 150  # Comparing uses takes the square of their number, so many go in rounds.
 _PASSED_OVER_SHARE, _UNFAMILIAR_SHARE = 0.1, 0.2
 # Even a sure answer keeps some doubt: the word may have a sense that the model lacks.
 _LEAST_DOUBT = 0.05
@@ -97,29 +99,36 @@ def suggest(
         use_gpu()
     tagger = None if model is None else Tagger(model, threshold=0.0)
     job = Job(options, streaming=True)
-    finder = tagger.model.finder if tagger else Finder(_word_list(words or [], job))
-    job.is_word = finder.lexicon.has
+    ask: Ask
+    if tagger:
+        lexicon, ask = tagger.lexicon, tagger.disambiguator.ask
+    else:
+        lexicon = _word_list(words or [], job)
+        ask = partial(questions, Finder(lexicon))
+    job.is_word = lexicon.has
 
-    def are_unlabelled(contexts: Contexts) -> np.ndarray:
-        labelled = tagger.model.digests.uses if tagger else np.zeros(0, np.uint64)
-        return ~look_up(labelled, contexts.use_digests())[1]
+    def are_unlabelled(batch: Batch, places: np.ndarray) -> np.ndarray:
+        """A guess that the model learnt from is still worth a person's label."""
+        is_unlabelled = np.ones(len(places), bool)
+        if tagger:
+            is_unlabelled &= ~tagger.disambiguator.is_labelled(batch, places)
+        return is_unlabelled
 
-    n_words = len(finder.lexicon.entries)
+    n_words = len(lexicon.entries)
     size = max(min(_POOL_PER_WORD, _MOST_POOLED // n_words), limit if n_words < 100 else 2)
     sample = sample_uses(
         read_texts(texts, job),
-        finder,
+        lexicon,
+        ask,
         size,
         find=find,
         wanted=are_unlabelled,
         seed=seed if random else None,
     )
-    picks = _at_random(sample, limit) if random else _most_useful(sample, limit, finder, tagger)
+    picks = _at_random(sample, limit) if random else _most_useful(sample, limit, lexicon, tagger)
     if not picks:
         raise WsdError("The texts hold no occurrence of the words that is not labelled already.")
-    rows = sorted(
-        (_row(pick, finder.lexicon) for pick in picks), key=lambda row: row.targets[0]["word"]
-    )
+    rows = sorted((_row(pick, lexicon) for pick in picks), key=lambda row: row.targets[0]["word"])
     if output:
         filled = {
             name for row in rows for name, value in row.targets[0].items() if value is not None
@@ -139,9 +148,7 @@ def _word_list(words: str | Path | Sequence[str], job: Job) -> Lexicon:
     )
     if not listed:
         raise WsdError("The word list is empty.")
-    script = script_of("".join(listed))
-    forms = [Form(word, word, script) for word in listed]
-    return Lexicon(dict.fromkeys(listed, Entry((), (), ())), forms, listed)
+    return Lexicon.listing(listed)
 
 
 def _in_turns(rankings: Iterable[Iterable[_Pick]], limit: int) -> list[_Pick]:
@@ -153,8 +160,10 @@ def _at_random(sample: Sample, limit: int) -> list[_Pick]:
     return _in_turns(([_Pick(use, "random") for use in own] for own in sample.uses.values()), limit)
 
 
-def _most_useful(sample: Sample, limit: int, finder: Finder, tagger: Tagger | None) -> list[_Pick]:
-    lexicon, by_word = finder.lexicon, sample.uses
+def _most_useful(
+    sample: Sample, limit: int, lexicon: Lexicon, tagger: Tagger | None
+) -> list[_Pick]:
+    by_word = sample.uses
     if lexicon.covers_language:  # It has all of a word's senses, so one leaves nothing to ask.
         by_word = {word: uses for word, uses in by_word.items() if len(lexicon.glosses(word)) > 1}
     n_uses = sum(map(len, by_word.values()))
@@ -162,16 +171,25 @@ def _most_useful(sample: Sample, limit: int, finder: Finder, tagger: Tagger | No
     picks = [_Pick(use, "passed over") for use in sample.passed_over[:n_hosts]]
     limit, sizes = limit - len(picks), [len(uses) for uses in by_word.values()]
     share = bisect_left(range(limit), limit, key=lambda each: np.minimum(sizes, each).sum())
-    encoder, pools = EncoderFeatures(), list(by_word.values())[:limit]
     rankings = []
-    for uses in track(pools, "Comparing uses"):
-        uses = uses[: max(_POOL_PER_WORD, 2 * share)]
-        vectors = encoder(contexts_of(uses, finder))
-        if tagger:
-            rankings.append(_doubtful(tagger.tag(uses).records, vectors, share))
-        else:
-            rankings.append([_Pick(uses[n], "cluster") for n in cluster_centres(vectors, share)])
+    for uses in track(list(by_word.values())[:limit], "Comparing uses"):
+        uses, n_rounds = (
+            uses[: max(_POOL_PER_WORD, 2 * share)],
+            -(-min(share, len(uses)) // _PICKS_AT_ONCE),
+        )
+        rounds = (_pick(uses[n::n_rounds], -(-share // n_rounds), tagger) for n in range(n_rounds))
+        rankings.append(_in_turns(rounds, share))
     return _in_turns(rankings, limit) + picks
+
+
+def _pick(uses: list[Record], count: int, tagger: Tagger | None) -> list[_Pick]:
+    if count >= len(uses) and not tagger:
+        return [_Pick(use, "cluster") for use in uses]
+    vectors = EncoderFeatures()(contexts_of(uses))
+    if not tagger:
+        return [_Pick(uses[n], "cluster") for n in cluster_centres(vectors, count)]
+    tagger.tag(uses)
+    return _doubtful(uses, vectors, count)
 
 
 def _doubtful(uses: Sequence[Record], vectors: np.ndarray, count: int) -> list[_Pick]:

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from ..corpus.reading import Row, as_record
 from ..features.hub_encoder import use_gpu
+from ..formats.records import chunks
+from ..pipeline.folders import Model
+from ..tagging.tagger import Tagger
 from ..util.errors import WsdError
-from .models import Model
-from .reading import Row, as_record, chunks
-from .tagger import Tagger
 
 
 def tag(
@@ -35,4 +36,8 @@ def tag(
         [rows] if isinstance(rows, str | Mapping) else rows,
     )
     records = (as_record(row, number) for number, row in enumerate(items, 1))
-    return [dict(row) for chunk in chunks(records) for row in tagger.tag(chunk).records]
+    tagged: list[dict] = []
+    for chunk in chunks(records):
+        tagger.tag(chunk)
+        tagged += map(dict, chunk)
+    return tagged

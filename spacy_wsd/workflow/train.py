@@ -1,43 +1,48 @@
 """`train`: fit, cross-validate and save."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
 
+from ..corpus.learning import learn_anew, learn_more
+from ..corpus.losses import check_keeps_labels
+from ..corpus.merging import Corpus, read_corpus
+from ..corpus.outputs import check_replaceable
+from ..corpus.reading import Inputs, listed
+from ..corpus.settings import Settings
+from ..corpus.terms import terms_of
 from ..features.encoded import EncoderFeatures
 from ..features.hub_encoder import use_gpu
 from ..formats.records import Options
-from ..model.sense_model import SenseModel
-from ..pipeline.assembly import assemble, disambiguator_of
+from ..heads.classifier import Recipe
+from ..model.disambiguator import Disambiguator
+from ..pipeline.assembly import assemble
+from ..pipeline.config import load_config, make_trainer, sections_of
+from ..pipeline.folders import Model, check_destination, save_model
+from ..pipeline.start import Start
 from ..report.page import write_report
+from ..tagging.unlabelled import taught_texts
 from ..util.errors import WsdError
 from ..util.memory import rare_collection
-from .config import load_config, sections_of
-from .corpus import read_corpus
-from .fitting import Fitting, Settings
-from .models import check_destination, check_keeps_words, save_model
-from .outputs import check_replaceable
-from .reading import Source, listed
-from .terms import terms_of
-from .unlabelled import taught_texts
-from .validation import cross_validated
 
 
 def train(
-    corpus: Source | None = None,
+    corpus: Inputs | None = None,
     output: str | Path | None = None,
     *,
     inventory: str | Path | Sequence[str | Path] | None = None,
+    start: Model | None = None,
     preset: str | None = None,
     config: str | Path | None = None,
     overrides: Mapping[str, Any] | None = None,
     encoder: str | Path | None = None,
     base: str | Path | None = None,
     gold_tokens: bool = False,
-    unlabelled: Source | None = None,
+    unlabelled: Inputs | None = None,
     teacher: str | Path | None = None,
     accept_guesses: bool = False,
     cross_validate: bool = False,
@@ -59,6 +64,8 @@ def train(
     corpus: A file, several files, or rows of the JSONL form. A later file's label wins.
     output: The folder to save the model in.
     inventory: One or more files of words, senses, glosses and examples.
+    start: A model to add the labels, senses and words to. It is left as it is, unless it is the
+        output too.
     preset, config: The components, by name or from a file. The default is "standard".
     overrides: Settings to change, such as {"components.wsd.threshold": 0.8}.
     encoder: "builtin", a folder from `pretrain`, or a Hugging Face hub id or folder.
@@ -84,43 +91,69 @@ def train(
         raise WsdError("Give a corpus, or an --inventory with glosses or example sentences.")
     if (teacher and not unlabelled) or (unlabelled and gold_tokens):
         raise WsdError("--teacher needs --unlabelled, which cannot go with --gold-tokens.")
+    if start is not None and (any(astuple(settings)) or unlabelled):
+        raise WsdError(
+            "--start keeps the model's own settings, so it goes with none of --preset, --config, "
+            "--set, --encoder, --base, --gold-tokens and --unlabelled."
+        )
     _check_outputs(output, report, [*corpus, inventory, key, config], force)
     if gpu:
         use_gpu()
     if unlabelled and not teacher and _is_for_teacher(settings):
         settings, teacher = replace(settings, encoder=None), encoder
+    earlier, guarded = None if start is None else Start(start), None if force else output
     with rare_collection():
-        gold = read_corpus(corpus, options, inventory).gold(
-            accept_guesses, bool(inventory) and not corpus
+        read = read_corpus(
+            corpus, options, inventory, known=earlier.model.lexicon if earlier else None
         )
-        fitting = Fitting(settings.config_for(gold), gold)
-        if output and not force:
-            check_keeps_words(Path(output), *fitting.words())
-        reading = Options(encoding=encoding, text_column=text_column)
-        fitting.fit(taught_texts(gold, unlabelled, teacher, reading) if unlabelled else ())
-        results = cross_validated(fitting) if cross_validate or report else None
-    summary, components, base = gold.summary(), fitting.components, fitting.base
-    summary["has_only_examples"] = all("example" in t for own in gold.records for t in own.targets)
-    del fitting, gold  # The base is about to load again.
-    nlp, terms = assemble(components, base), terms_of(listed(inventory or []))
+        gold = read.gold(accept_guesses, bool(inventory) and not corpus)
+        if earlier:
+            _check_losses(guarded, gold, earlier.model.leads[-1].recipe, earlier.model)
+            training, finish = learn_more(earlier, gold), earlier.holding
+        else:
+            chosen = settings.config_for(gold)
+            _check_losses(guarded, gold, make_trainer(chosen).learners[0].recipe, None)
+            reading = Options(encoding=encoding, text_column=text_column)
+            training = learn_anew(
+                chosen, gold, taught_texts(gold, unlabelled, teacher, reading) if unlabelled else ()
+            )
+            finish = partial(assemble, chosen["paths"]["base"], chosen["components"])
+        results = training.cross_validated() if cross_validate or report else None
+        is_untested = cross_validate and not (results or unlabelled)
+        on_examples = training.cross_validated(on_examples=True) if is_untested else None
+    model, summary = training.model, gold.summary()
+    summary |= _model_summary(model, earlier.model if earlier else None)
+    summary["chosen"] = sum(len(record.targets) for record in gold.chosen().records)
+    del training, read, gold  # The base is about to load again.
+    nlp, terms = finish(model), terms_of(listed(inventory or []))
     nlp.meta.update(terms.meta)
-    disambiguator, metrics = disambiguator_of(nlp), results.metrics() if results else None
-    if metrics and metrics["coverage"]:
-        scores = {"micro": metrics["micro"], "macro": metrics["macro"]}
-        nlp.meta["cross_validation"] = {**scores, "baseline": metrics["baseline"]["micro"]}
+    metrics = results.metrics() if results else None
+    nlp.meta.update(_scores("cross_validation", metrics))
+    nlp.meta.update(_scores("held_out_examples", on_examples.metrics() if on_examples else None))
     if results and report:
-        write_report(
-            report, results, disambiguator, "Five-fold cross-validation on the training corpus"
-        )
+        tested = "new labels" if earlier else "training corpus"
+        write_report(report, results, model, f"Five-fold cross-validation on the {tested}")
     elif report:
         summary["notes"].append("There are no labels to test the model on, so there is no report.")
     if output:
-        save_model(nlp, output, terms.notice)
+        save_model(nlp, output, terms.notice or (earlier.notice if earlier else None))
     if on_summary:
-        on_summary(
-            summary | _senses_summary(disambiguator.members[-1].model) | {"metrics": metrics}
-        )
+        on_summary(summary | {"metrics": metrics})
     return nlp
+
+
+def _scores(name: str, metrics: Mapping[str, Any] | None) -> dict[str, Any]:
+    if not (metrics and metrics["coverage"]):
+        return {}
+    scores = {"micro": metrics["micro"], "macro": metrics["macro"]}
+    return {name: {**scores, "baseline": metrics["baseline"]["micro"]}}
+
+
+def _check_losses(
+    output: str | Path | None, corpus: Corpus, recipe: Recipe, start: Disambiguator | None
+) -> None:
+    if output:
+        check_keeps_labels(Path(output), corpus, recipe.gloss is not None, start)
 
 
 def _check_outputs(
@@ -140,12 +173,27 @@ def _is_for_teacher(settings: Settings) -> bool:
     return not sections_of(load_config(settings.preset, settings.config), "Transformer")
 
 
-def _senses_summary(model: SenseModel) -> dict[str, Any]:
-    entries = model.lexicon.entries.values()
+def _model_summary(model: Disambiguator, start: Disambiguator | None) -> dict[str, Any]:
+    lexicon, before = model.lexicon, start.lexicon if start else None
+    entries = lexicon.entries.values()
+    added = [
+        [word, sense]
+        for word, entry in lexicon.entries.items()
+        if before and word in before.entries and entry is not before.entries[word]
+        for sense in entry.senses
+        if sense not in before.glosses(word)
+    ]
     return {
         "known_words": len(entries),
         "known_senses": sum(len(entry.senses) for entry in entries),
         "gloss_only": sum(list(entry.priors).count(0) for entry in entries),
-        "unlearnt": sum(map(len, model.lexicon.unlearnt.values())),
-        "reads_glosses_well": model.has_large_encoder,
+        "unlearnt": sum(map(len, lexicon.unlearnt.values())),
+        "one_sense": [
+            word
+            for word, entry in lexicon.entries.items()
+            if entry.reserve and len(entry.senses) == 1
+        ],
+        "new_senses": added,
+        "is_continued": start is not None,
+        "reads_glosses_well": any(member.model.has_large_encoder for member in model.members),
     }

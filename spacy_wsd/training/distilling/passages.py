@@ -26,7 +26,7 @@ def cut_passages(folded: str) -> Iterator[str]:
 
 
 def deal(folded_texts: Iterable[str], folder: Path, characters: int) -> None:
-    """Write about `characters` of the text as shards, each a fair sample of all of it."""
+    """Write at most `characters` of the text as shards, each a fair sample of all of it."""
     folder.mkdir()
     everything, total = folder / "everything", 0
     with everything.open("w", encoding="utf-8") as file:
@@ -34,17 +34,18 @@ def deal(folded_texts: Iterable[str], folder: Path, characters: int) -> None:
             for passage in cut_passages(text):
                 total += len(passage)
                 print(passage, file=file)
-    size = max(SHARD_CHARACTERS, min(characters, total) // _MAX_SHARDS)
-    n_shards = -(-total // size)
+    n_shards = min(-(-min(characters, total) // SHARD_CHARACTERS), _MAX_SHARDS)
+    limit, left = 2**32 * min(characters / max(total, 1), 1), characters
     with everything.open(encoding="utf-8") as lines, ExitStack() as stack:
         shards = [
             stack.enter_context((folder / f"{number:04}.txt").open("w", encoding="utf-8"))
-            for number in range(min(n_shards, -(-characters // size)))
+            for number in range(n_shards)
         ]
         for line in lines:
-            number = crc32(line.encode()) % n_shards  # Copies of a passage meet in one shard.
-            if number < len(shards):
-                shards[number].write(line)
+            lot = crc32(line.encode())  # Copies of a passage meet in one shard.
+            if lot < limit and len(line) - 1 <= left:
+                shards[lot % n_shards].write(line)
+                left -= len(line) - 1
     everything.unlink()
 
 

@@ -1,0 +1,1 @@
+"""The ready-made models, and the inventories that they are made from."""

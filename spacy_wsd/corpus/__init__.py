@@ -1,0 +1,1 @@
+"""From records to one set of labels: merging, conflicts and summaries. Guarding outputs."""

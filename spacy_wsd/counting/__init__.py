@@ -1,0 +1,1 @@
+"""Tallies, samples, intervals, comparisons and agreement."""

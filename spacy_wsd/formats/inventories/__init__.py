@@ -1,0 +1,1 @@
+"""Formats of inventories, and what they say together."""

@@ -1,0 +1,123 @@
+"""A sense inventory: a table or JSONL of word, sense, gloss, examples and older ids."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ...util.errors import WsdError
+from ...util.memory import no_collection
+from ..columns import Columns
+from ..files import check_input
+from ..jsonl import read_rows
+from ..marks import find_targets
+from ..records import Job, Options, Record, checked, clean_name
+from ..sheets import SHEETS, open_sheets
+from ..source import extension
+from . import moe
+from .senses import SenseList, overlay
+
+_EXAMPLE_HEADER = re.compile(
+    r"(examples?|examplesentences?|sentences?|例句|例子|句子|用例|示例)\d*"
+)
+_SEPARATOR = re.compile(r"[|｜\r\n]+")
+_JSON = ("jsonl", "json", "ndjson")
+
+
+def is_inventory(path: Path) -> bool:
+    """As against a plain list of words."""
+    return extension(path) in (*SHEETS, "xlsm", *_JSON) or moe.is_pack(path)
+
+
+@no_collection()
+def read_inventories(paths: Sequence[Path], job: Job, needs_senses: bool = True) -> SenseList:
+    """The files as one list. Where two give a sense a gloss, the later one holds."""
+    # The options for columns, sheet and format describe the corpus.
+    job = replace(job, options=Options(encoding=job.options.encoding), streaming=False)
+    senses = SenseList()
+    for path in dict.fromkeys(file for path in paths for file in _files_at(path)):
+        earlier, senses.glosses = senses.glosses, {}
+        before = {word: set(olds) for word, olds in senses.successors.items()}
+        _read_into(senses, path, job, needs_senses)
+        named = {
+            word: [o for o in olds if o not in before.get(word, ())]
+            for word, olds in senses.successors.items()
+        }
+        senses.check_not_renumbered(named)
+        if not senses.glosses:
+            raise WsdError(f"{path}: the inventory is empty.")
+        for word, glosses in senses.glosses.items():
+            known = earlier.setdefault(word, glosses)
+            if known is not glosses:
+                overlay(known, glosses, job)
+        senses.glosses = earlier
+    senses.join_spellings(job)
+    senses.settle(job)
+    return senses
+
+
+def is_folder_of_tables(path: Path) -> bool:
+    files = _visible(path) if path.is_dir() else []
+    return bool(files) and all(extension(file) in (*SHEETS, "jsonl") for file in files)
+
+
+def _files_at(path: Path) -> list[Path]:
+    return _visible(path) if is_folder_of_tables(path) else [path]
+
+
+def _visible(folder: Path) -> list[Path]:
+    return [file for file in sorted(folder.iterdir()) if not file.name.startswith((".", "~$"))]
+
+
+def _read_into(senses: SenseList, path: Path, job: Job, needs_senses: bool) -> None:
+    if moe.is_pack(path):
+        return moe.read_pack(senses, path, job)
+    check_input(path)
+    is_json = extension(path) in _JSON
+    if is_json and moe.is_revised(path, job):
+        return moe.read_revised(senses, path, job)
+    for row in read_rows(path, job) if is_json else _table_rows(path, job, needs_senses):
+        _add_row(senses, row, needs_senses)
+
+
+def _add_row(senses: SenseList, row: Record, needs_sense: bool) -> None:
+    word, sense = (clean_name(row, row.get(key), key) for key in ("word", "sense"))
+    if not word or (needs_sense and not sense):
+        raise row.error("an inventory row needs a word and a sense.")
+    glosses = senses.glosses.setdefault(word, {})
+    if not sense:
+        return
+    gloss = clean_name(row, row.get("gloss"), "gloss") or None
+    if gloss and glosses.get(sense) not in (None, gloss):
+        raise row.error(f"the sense {sense} of {word} already has another gloss. Keep one.")
+    glosses[sense] = glosses.get(sense) or gloss
+    for old in _parts(row, "replaces", "曾用"):
+        senses.replace(row.place, word, old, sense)
+    for sentence in _parts(row, "examples", "example"):
+        text, ranges = find_targets(row, sentence, word)
+        senses.add_example(row.place, text, ranges, word, sense)
+        senses.examples[-1] = checked(senses.examples[-1])
+
+
+def _parts(row: Record, *keys: str) -> list[str]:
+    """A list, or one string with `|` in it."""
+    cells: Any = next((row[key] for key in keys if row.get(key) not in (None, "")), [])
+    names = (clean_name(row, cell, keys[0]) for cell in (cells if type(cells) is list else [cells]))
+    return [part.strip() for name in names for part in _SEPARATOR.split(name) if part.strip()]
+
+
+def _table_rows(path: Path, job: Job, needs_senses: bool) -> Iterator[Record]:
+    needed = ("word", "sense") if needs_senses else ("word",)
+    wanted = "a word column (word, 词)" + " and a sense column (sense, 义项)" * needs_senses
+    for sheet in open_sheets(path, job, lambda own: Columns(own, job.options).has(*needed), wanted):
+        if not sheet.header:
+            reason = f"rows of the inventory's sheet {sheet.name}, which has no header"
+            job.skipped.update([reason] * len(sheet.above))
+            continue
+        columns = Columns(sheet.header, job.options)
+        columns.check(sheet, job, needed)
+        places = [n for n, name in enumerate(columns.plain) if _EXAMPLE_HEADER.fullmatch(name)]
+        for row in sheet.rows:
+            examples = [str(row.cells[place]) for place in places]
+            yield Record.at(row.place, {**columns.read(row, sheet), "examples": examples})

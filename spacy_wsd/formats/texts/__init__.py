@@ -1,0 +1,1 @@
+"""Formats of running text, a file for each."""

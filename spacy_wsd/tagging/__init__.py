@@ -1,0 +1,1 @@
+"""Many texts through a model: streaming, processes and Dask."""
