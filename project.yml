@@ -1,6 +1,6 @@
 title: "Word sense disambiguation for Chinese"
 description: >
-  Run `demo`, `dictionary`, `semeval` or `zuozhuan`. For a corpus of your own, run `all` and set the variables:
+  Run `demo`, `dictionary`, `ready-made`, `semeval` or `zuozhuan`. For a corpus of your own, run `all` and set the variables:
   `spacy project run all . --vars.name mine --vars.train train.xlsx --vars.test test.xlsx`.
 
 vars:
@@ -27,6 +27,9 @@ vars:
   dictionary_preset: "transformer"
   # A corpus of your own, whose labels are added to the dictionary's senses.
   dictionary_labels: "none"
+
+  # A folder of raw text, modern and Classical, for the ready-made models.
+  text_dir: "none"
 
 directories: ["assets", "corpus", "training", "metrics", "packages"]
 
@@ -66,6 +69,7 @@ workflows:
   all: [convert, select, train, evaluate, package]
   demo: [convert, select, train, evaluate, package, show]
   dictionary: [dictionary-model, dictionary-test, dictionary-package]
+  ready-made: [ready-made-modern, ready-made-classical]
   semeval: [semeval-fetch, semeval-table, semeval-model]
   zuozhuan: [zuozhuan-fetch, zuozhuan-tagger, zuozhuan-table, zuozhuan-model]
 
@@ -138,6 +142,20 @@ commands:
       - "python -m spacy_wsd package training/dictionary -o packages/dictionary --name wsd_dictionary"
     deps: ["training/dictionary"]
     outputs: ["packages/dictionary"]
+
+  - name: ready-made-modern
+    help: "Build builtin:modern from its inventory and raw text. After a stop, it goes on where it was"
+    script:
+      - 'python -m scripts.run scripts.ready_made modern "${vars.text_dir}"'
+    deps: ["spacy_wsd/builtin/inventories"]
+    outputs: ["spacy_wsd/builtin/models/modern"]
+
+  - name: ready-made-classical
+    help: "Build builtin:classical from its inventory and raw text. After a stop, it goes on where it was"
+    script:
+      - 'python -m scripts.run scripts.ready_made classical "${vars.text_dir}"'
+    deps: ["spacy_wsd/builtin/inventories"]
+    outputs: ["spacy_wsd/builtin/models/classical"]
 
   - name: semeval-fetch
     help: "Fetch SemEval-2007 Task 5, and stop if a checksum is wrong"

@@ -2,12 +2,28 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import accuracy, counting, finding, glosses, labelling, release, scale, speed
+from . import (
+    accuracy,
+    counting,
+    finding,
+    glosses,
+    labelling,
+    learning,
+    ready_made,
+    release,
+    scale,
+    speed,
+)
 
 BENCHMARKS = {
     "presets": accuracy.presets,
     "few": accuracy.few_examples,
     "unlabelled": accuracy.unlabelled,
+    "lots": learning.lots,
+    "one-label": learning.one_label,
+    "no-labels": ready_made.no_labels,
+    "ready-made-speed": ready_made.speed,
+    "ready-made-few": ready_made.few_labels,
     "text": accuracy.text,
     "finding": finding.finding,
     "glosses": glosses.glosses,
@@ -19,7 +35,6 @@ BENCHMARKS = {
     "counting": counting.speed,
     "release": release.speed,
     "memory": release.memory,
-    "encoders": release.encoders,
     "peers": speed.peers,
     "tagging": scale.tagging,
 }

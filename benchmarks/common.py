@@ -37,6 +37,16 @@ def zuozhuan(data: Path) -> tuple[list[Record], list[Record]]:
     return read_corpus(train).records, read_corpus(test).records
 
 
+def labelled_corpora(data: Path) -> Iterator[tuple[str, list[Record], list[Record]]]:
+    """The two public ones, and any folder in `data` that has train.jsonl and test.jsonl."""
+    yield "SemEval-2007", *semeval(data)
+    if (data / "zuozhuan").is_dir():
+        yield "Zuo Zhuan", *zuozhuan(data)
+    for path in sorted(data.glob("*/train.jsonl")):
+        parts = (read_corpus(path.with_stem(part)).records for part in ("train", "test"))
+        yield path.parent.name, next(parts), next(parts)
+
+
 def by_sense(records: Iterable[Record]) -> dict[tuple[str, str], list[Record]]:
     groups = defaultdict(list)
     for record in records:

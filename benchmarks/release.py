@@ -1,4 +1,4 @@
-"""This checkout beside release 0.1.0, built from git, in one run."""
+"""This checkout beside release 0.2.0, built from git, in one run."""
 
 import json
 import os
@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from .common import report, semeval, varied
 
-RELEASE = "d065e9d"
+RELEASE = "728dc98"
 ROOT = Path(__file__).parents[1]
 
 _COMMAND = "from spacy_wsd.cli import main; main()"
@@ -64,7 +64,6 @@ class Version(NamedTuple):
 
 @contextmanager
 def versions() -> Iterator[tuple[Version, Version]]:
-    """The release needs charset-normalizer and opencc."""
     with tempfile.TemporaryDirectory() as name:
         source, packages, old, new = (Path(name, own) for own in ("source", "lib", "old", "new"))
         for folder in source, old, new:
@@ -87,22 +86,28 @@ def _row(name: str, old: float, new: float, unit: str) -> tuple[str, ...]:
 
 def speed(data: Path) -> None:
     train, test = semeval(data)
+    table: list[tuple] = []
     with versions() as pair:
         folder = pair[0].folder.parent
         corpus, rows = _write(folder / "train.jsonl", train), _write(folder / "test.jsonl", test)
-        lines = (row["text"] + "\n" for row in islice(varied(train), 150_000))
-        (text := folder / "text.txt").write_text("".join(lines), "utf-8")
-        results = []
-        for version in pair:
-            version.run(_TRAIN, corpus, "fast", "fast")
-            tagging = version.run(_COMMAND, "tag", "fast", text, "-o", "out.jsonl").seconds
-            single = version.best_of(9, "for text in texts: nlp(text)", "fast", rows)
-            piped = version.best_of(9, "list(nlp.pipe(texts))", "fast", rows)
-            helping = min(version.run(_COMMAND, "--help").seconds for _ in range(3))
-            results.append((tagging, single, piped, helping))
-    names = "tag, 150,000 lines", "nlp(text), 935 sentences", "nlp.pipe, the same", "--help"
-    table = [_row(name, old, new, "s") for name, old, new in zip(names, *results, strict=True)]
-    report("`fast` beside the release", [("", "release", "now", "times as fast"), *table])
+        for preset, n_lines in ("fast", 100_000), ("standard", 8_000):
+            lines = (row["text"] + "\n" for row in islice(varied(train), n_lines))
+            (text := folder / "text.txt").write_text("".join(lines), "utf-8")
+            old, new = (_times(version, preset, corpus, text, rows) for version in pair)
+            table += [_row(f"{preset}: {name}", old[name], new[name], "s") for name in old]
+    report("Beside the release, on one core", [("", "release", "now", "times as fast"), *table])
+
+
+def _times(version: Version, preset: str, corpus: Path, text: Path, rows: Path) -> dict[str, float]:
+    def command(*arguments: object) -> float:
+        return min(version.run(_COMMAND, *arguments).seconds for _ in range(2))
+
+    return {
+        "train": command("train", corpus, "-o", preset, "--preset", preset),
+        "tag": command("tag", preset, text, "-o", "out.jsonl", "--n-process", 1, "--force"),
+        "nlp(text)": version.best_of(3, "for text in texts: nlp(text)", preset, rows),
+        "nlp.pipe": version.best_of(3, "list(nlp.pipe(texts))", preset, rows),
+    }
 
 
 def memory(data: Path) -> None:
@@ -133,20 +138,3 @@ def memory(data: Path) -> None:
             )
     header = "", "release", "now", "ratio", "release", "now", "ratio"
     report("Peak memory and time of training `fast`", [header, *table])
-
-
-def encoders(data: Path) -> None:
-    """What the models were trained on does not change their speed, so a part will do."""
-    train, test = semeval(data)
-    in_float32 = _TRAIN[:-1] + ", overrides={'components.wsd.model.precision': 'float32'})"
-    with versions() as (old, new):
-        folder = old.folder.parent
-        corpus = _write(folder / "train.jsonl", train[::10])
-        rows = _write(folder / "test.jsonl", test)
-        sample = _write(folder / "sample.jsonl", test[::5])
-        old.run(in_float32, corpus, "model", "transformer")
-        new.run(_TRAIN, _write(folder / "all.jsonl", train), "model", "standard")
-        slow = len(test[::5]) / old.best_of(2, "spacy_wsd.tag(nlp, rows)", "model", sample)
-        quick = len(test) / new.best_of(9, "spacy_wsd.tag(nlp, rows)", "model", rows)
-    header = "the release's `transformer` in float32", "`standard`", "times as fast"
-    report("Targets a second", [header, (f"{slow:.1f}", round(quick), round(quick / slow))])

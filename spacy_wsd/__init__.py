@@ -16,15 +16,17 @@ if TYPE_CHECKING:
     from .workflow.count import count
     from .workflow.evaluate import evaluate
     from .workflow.explain import explain
+    from .workflow.load import load
     from .workflow.package import package
     from .workflow.pretrain import pretrain
     from .workflow.select import select
+    from .workflow.senses import senses
     from .workflow.suggest import suggest
     from .workflow.tag import tag
     from .workflow.tag_files import tag_files
     from .workflow.train import train
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "WsdError",
     "add_to",
@@ -34,11 +36,13 @@ __all__ = [
     "count",
     "evaluate",
     "explain",
+    "load",
     "make_span",
     "package",
     "pretrain",
     "render",
     "select",
+    "senses",
     "suggest",
     "tag",
     "tag_files",

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -14,6 +15,7 @@ from typer import Argument, Option
 import spacy_wsd
 
 from . import cli_options as o
+from .data.inventory import NO_AUTHORITY
 from .report import terminal
 from .report.agreement import agreeing
 from .report.counts import counting
@@ -115,11 +117,12 @@ def tag(
         Path, Argument(metavar="INPUT", help="Text, a corpus, a folder of them, or - for stdin.")
     ],
     output: Annotated[Path | None, o.output_option("A file or folder (default: stdout).")] = None,
+    words: o.Words = None,
     threshold: o.Threshold = None,
     find: o.Find = "auto",
     lines: o.Lines = "auto",
     commentary: o.Commentary = False,
-    n_process: o.Processes = 1,
+    n_process: o.Processes = 0,
     scheduler: Annotated[str | None, Option(help="The address of a Dask scheduler.")] = None,
     to: Annotated[str, Option(help="The extension of a folder's outputs.")] = "jsonl",
     gpu: o.Gpu = False,
@@ -160,12 +163,27 @@ def explain(
     if "<head>" in text:
         text, ranges = find_targets(Record.at("TEXT", {}), text, "")
         row = {"text": text, "targets": [{"start": start, "end": end} for start, end in ranges]}
-    explanations = spacy_wsd.explain(model, row, find=find, gpu=gpu)
+    with warnings.catch_warnings(record=True) as notes:
+        explanations = spacy_wsd.explain(model, row, find=find, gpu=gpu)
+    show((str(note.message) for note in notes), to_stderr=True)
     if as_json:
         show([json.dumps([asdict(explanation) for explanation in explanations])])
     else:
         lines = [line for own in explanations for line in terminal.explanation(own, limit)]
+        lines += [NO_AUTHORITY] * any(own.is_ready_made for own in explanations)
         show(lines or ["The text has none of the model's words."])
+
+
+@app.command()
+def senses(
+    model: o.Model,
+    words: Annotated[list[str] | None, Argument(metavar="[WORD...]", help="Default: all.")] = None,
+    output: Annotated[Path | None, o.output_option("Write them as an inventory to edit.")] = None,
+    force: o.Force = False,
+) -> None:
+    """Show a model's words, senses and glosses."""
+    rows = _run(spacy_wsd.senses, locals(), words=",".join(words) if words else None)
+    show(terminal.inventory(rows, output), to_stderr=str(output) == "-")
 
 
 @app.command()
@@ -175,7 +193,7 @@ def suggest(
     ],
     output: Annotated[Path, o.output_option("The sheet to write, such as todo.xlsx.")],
     words: Annotated[
-        Path | None, Option(help="A word list or inventory, in place of MODEL.")
+        str | None, Option(help="In place of MODEL: words with commas, a list or an inventory.")
     ] = None,
     limit: o.Limit = 100,
     random: Annotated[bool, Option("--random", help="Draw a random sample, for `count`.")] = False,
@@ -219,11 +237,12 @@ def count(
         list[Path] | None, Option(help="A filled sheet from `suggest --random`, for intervals.")
     ] = None,
     report: o.Report = None,
+    words: o.Words = None,
     threshold: o.Threshold = None,
     find: o.Find = "auto",
     lines: o.Lines = "auto",
     commentary: o.Commentary = False,
-    n_process: o.Processes = 1,
+    n_process: o.Processes = 0,
     gpu: o.Gpu = False,
     force: o.Force = False,
     format: o.Format = None,

@@ -16,7 +16,7 @@ Corpora = Annotated[
     list[Path], Argument(metavar="CORPUS...", help="Labelled files, in any format.")
 ]
 Model = Annotated[
-    str, Argument(metavar="MODEL", help="A model's folder, or its installed package.")
+    str, Argument(metavar="MODEL", help="builtin:modern, builtin:classical, a folder or a package.")
 ]
 Report = Annotated[Path | None, Option(help="Write an HTML report here.")]
 Limit = Annotated[int, Option("--limit", "-n", min=1, help="How many rows.")]
@@ -38,7 +38,12 @@ Find = Annotated[
 ]
 Lines = Annotated[str, Option(help="auto: join lines that were wrapped. Or keep, or join.")]
 Commentary = Annotated[bool, Option("--commentary", help="Also read an edition's commentary.")]
-Processes = Annotated[int, Option(help="How many processes; -1 for every core.")]
+Processes = Annotated[
+    int, Option(help="How many processes: 0 for as many as the input is worth, -1 for every core.")
+]
+Words = Annotated[
+    str | None, Option(help="Only these words: a file of them, or a list with commas.")
+]
 
 Inventory = Annotated[
     list[Path] | None, Option(help="Words, senses, glosses and examples. May be given again.")

@@ -184,9 +184,9 @@ def test_no_teacher_has_seen_the_fold_that_is_scored(tiny):
     texts = ["".join(generator.choice(CHARACTERS[40:], 8)) for _ in range(120)]
     rows = [row(f"{text[:4]}，[打]，{text[4:]}", generator.choice(["a", "b"])) for text in texts]
     copies = [
-        {"text": own["text"] + end, "targets": [{"start": 5, "end": 6}]}
+        {"text": f"{end}{own['text'][1:-1]}{end}", "targets": [{"start": 5, "end": 6}]}
         for own in rows
-        for end in "。！"
+        for end in "甲乙"
     ]
     assert (
         cross_validated(rows, preset="fast", unlabelled=copies, teacher="builtin")["micro"] < 0.65

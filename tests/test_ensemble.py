@@ -6,7 +6,7 @@ from helpers import SAMPLE_TEST, answers, bare, row, sample
 import spacy_wsd
 from spacy_wsd import WsdError
 from spacy_wsd.model.rules import RULES, combine
-from spacy_wsd.training.log_linear import Block, fit_weights
+from spacy_wsd.training.log_linear import Block, Parabola, fit_weights
 
 TEXT = "他请老中医打电话。"
 ROWS = sample("中医", "打")
@@ -52,7 +52,7 @@ def test_a_member_that_guesses_gets_little_weight():
     good, random = generator.dirichlet([1, 1], (2, 2000))
     labels = (generator.random(2000) < good[:, 1]).astype(int)
     block = Block(np.log(np.stack([good, random], axis=2)), good > 0, np.eye(2)[labels])
-    weights, _ = fit_weights([block], np.full(2, 0.5), l2=10)
+    weights = fit_weights([block], Parabola.pull(np.full(2, 0.5), 10)).values
     assert weights == pytest.approx([1, 0], abs=0.12)
 
 

@@ -24,7 +24,7 @@ def task(glosses, examples, senses):
 
 def accuracy(head, tasks, uses):
     """On the last words, which have a use of each sense in `uses`."""
-    learnt, shared = head.fit(tasks, None)
+    learnt, shared = head.fit(tasks, None, {})
     pairs = zip(learnt[-len(uses) :], uses, strict=True)
     answers = [head.score(params, as_features(own), shared).argmax(1) for params, own in pairs]
     return np.mean(np.equal(answers, range(N_SENSES)))
@@ -50,7 +50,7 @@ def test_a_few_misleading_examples_do_not_spoil_other_words_glosses():
 def test_a_lone_words_glosses_that_hardly_differ_decide_little():
     generator = np.random.default_rng(0)
     glosses = generator.normal(size=WIDTH) + 0.01 * generator.normal(size=(N_SENSES, WIDTH))
-    [params], shared = Gloss().fit([task(glosses, np.zeros((0, WIDTH)), [])], None)
+    [params], shared = Gloss().fit([task(glosses, np.zeros((0, WIDTH)), [])], None, {})
     scores = Gloss().score(params, as_features(generator.normal(size=(20, WIDTH))), shared)
     assert 0 < np.ptp(scores, axis=1).max() < 0.1
 

@@ -51,10 +51,12 @@ def test_replaces_renames_and_merges(tmp_path):
         row("[帶]钱", ["2", "bring"], weights=[1, 2]),
         row("[带]兵", "lead"),
     ]
-    corpus = read(tmp_path, "word,sense,曾用\n带,carry,bring|2|carry\n带,bring,1\n带,lead,\n", rows)
+    first = put(tmp_path / "a.csv", "word,sense,曾用\n带,bring,1\n带,lead,\n")
+    second = put(tmp_path / "b.csv", "word,sense,曾用\n带,carry,bring|2|carry\n")
+    corpus = read_corpus(rows, None, [first, second])
     assert [own[4] for own in labels(corpus)] == ["carry", "carry", "lead"]
     assert corpus.records[1].targets[0]["weights"] == [3]
-    assert list(corpus.inventory["带"]) == ["carry", "lead"]
+    assert list(corpus.inventory["带"]) == ["lead", "carry"]
     assert corpus.summary()["renamed"] == [["带", old, "carry", 1] for old in ("1", "2", "bring")]
 
 

@@ -123,7 +123,7 @@ def test_a_file_is_streamed(model_dir, texts, tmp_path, monkeypatch):
     written, tag = [], Tagger.tag
 
     def spy(self, records):
-        written.append(sum(path.stat().st_size for path in tmp_path.iterdir()))
+        written.append(sum(path.stat().st_size for path in tmp_path.rglob("*")))
         return tag(self, records)
 
     monkeypatch.setattr(Tagger, "tag", spy)

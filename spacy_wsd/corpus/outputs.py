@@ -12,7 +12,7 @@ from typing import Any
 
 from ..formats.jsonl import read_rows
 from ..formats.labels import keys, tables
-from ..formats.records import ANNOTATION_KEYS, Job, Options, Record, is_guess, senses_of
+from ..formats.records import ANNOTATION_KEYS, SENSES_ARE, Job, Options, Record, is_guess, senses_of
 from ..formats.sheets import SHEETS, open_sheets
 from ..formats.source import STANDARD_STREAM, extension, read_text
 from ..formats.workbook import is_as_written
@@ -25,6 +25,7 @@ COUNT_COLUMNS = (
     *("group", "word", "sense", "gloss", "count", "share", "low", "high"),
     "per_10k_characters",
 )
+SENSE_COLUMNS = ("word", "sense", "pos", "gloss", "examples", SENSES_ARE)
 PAGE_MARK = '<meta name="generator" content="spacy_wsd">'
 
 _CONFIG_MARK = "# Written by spacy_wsd, which will not replace it once it is edited: "
@@ -42,10 +43,12 @@ def check_replaceable(
     force: bool = False,
     options: Options | None = None,
     keeps: Sequence[Record] | None = None,
+    table: Sequence[Sequence[Any]] = (),
 ) -> None:
     """An error unless `path` is free, or is an untouched output of this `kind`.
 
-    For the kind "corpus", `keeps` are the records about to be written.
+    For the kind "corpus", `keeps` are the records about to be written. For "inventory", `table`
+    has the rows.
     """
     if not path or Path(path) == STANDARD_STREAM:
         return
@@ -54,7 +57,11 @@ def check_replaceable(
         raise WsdError(f"{path} is a folder. Give the name of a file to write.")
     if force or not path.is_file():
         return
-    check = partial(_corpus, keeps=keeps or []) if kind == "corpus" else _CHECKS[kind]
+    with_contents = {
+        "corpus": partial(_corpus, keeps=keeps or []),
+        "inventory": partial(_inventory, table=table),
+    }
+    check = with_contents.get(kind) or _CHECKS[kind]
     # Our outputs are UTF-8, and the other options describe the inputs.
     own = Options(encoding="utf-8", sense_key=(options or Options()).sense_key)
     if any(_is_same_file(path, other) for other in inputs):
@@ -178,6 +185,26 @@ def _counts(path: Path, job: Job) -> str | None:
     is_table = extension(path) in SHEETS
     headers: Iterable[Any] = [_header(path, job)] if is_table else read_rows(path, job)
     is_ours = all(tuple(header) == COUNT_COLUMNS for header in headers)
+    return _resaved(path) if is_ours else _FOREIGN
+
+
+def _inventory(path: Path, job: Job, table: Sequence[Sequence[Any]]) -> str | None:
+    """It is there to be edited, so each of its rows must be among the new ones."""
+    if extension(path) in SHEETS:
+        [sheet, *others] = open_sheets(path, job, lambda cells: len(cells) > 1, "our columns")
+        is_ours = tuple(sheet.header) == SENSE_COLUMNS and not (others or sheet.above)
+        old: list[Iterable[Any]] = [row.cells for row in sheet.rows]
+    else:
+        rows = list(read_rows(path, job))
+        is_ours, old = (
+            all(tuple(row) == SENSE_COLUMNS for row in rows),
+            [own.values() for own in rows],
+        )
+    before, after = (
+        {tuple(str(cell or "") for cell in row) for row in own} for own in (old, table)
+    )
+    if is_ours and not before <= after:
+        return "has rows that the new file would lack"
     return _resaved(path) if is_ours else _FOREIGN
 
 

@@ -12,12 +12,19 @@ from ..formats.inventories.files import is_inventory, read_inventories
 from ..formats.labels.keys import GUESSES_SUFFIX
 from ..formats.records import Job, Options, Record, checked
 from ..formats.source import extension, read_lines
+from ..text.fold import fold_word
+from ..text.lexicon import Lexicon
 from ..util.errors import WsdError
+from ..util.wording import shortened
 
 Row = str | Mapping[str, Any]
 Inputs = str | Path | Mapping[str, Any] | Iterable[str | Path | Mapping[str, Any]]
 """A file, several files, or rows of the JSONL form."""
 
+Words = str | Path | Sequence[str]
+"""A file of words, an inventory, a list, or one string with commas."""
+
+_IN_A_PATH = re.compile(r"[/\\]|\.[A-Za-z]{2,5}$")
 _WORD_SEPARATOR = re.compile(r"[\s,，、;；]+")
 _NOT_IN_A_WORD = re.compile(r"[。.:：_()（）]|^\d")
 
@@ -109,6 +116,30 @@ def files_below(folder: Path, job: Job, but_not: Path | None = None) -> list[Pat
 def _is_met_elsewhere(path: Path, top: Path, seen: set[Path]) -> bool:
     real = path.resolve()
     return real in seen or (path.is_symlink() and real.is_relative_to(top.resolve()))
+
+
+def read_words(
+    words: Words, encoding: str | None = None, notes: list[str] | None = None
+) -> Inventory:
+    """With their senses, if they come from an inventory."""
+    if isinstance(words, str) and not (os.path.exists(words) or _IN_A_PATH.search(words)):
+        words = re.split("[,，、]", words)
+    if isinstance(words, str | os.PathLike):
+        return read_word_list(words, Options(encoding=encoding), notes)
+    if not (listed_words := {word.strip(): {} for word in words if fold_word(word)}):  # type: ignore[var-annotated]
+        raise WsdError("The word list is empty.")
+    return listed_words
+
+
+def known_words(words: Iterable[str], lexicon: Lexicon) -> list[str]:
+    """As the model names them. One that it lacks would be counted as never used."""
+    names = {spelling: lexicon.resolve(spelling) for spelling in words}
+    if unknown := [spelling for spelling, name in names.items() if not name]:
+        raise WsdError(
+            f"The model does not know {', '.join(shortened(unknown, 10))}. `senses` lists its "
+            "words, and `train --start` adds some."
+        )
+    return list(dict.fromkeys(filter(None, names.values())))
 
 
 def read_word_list(

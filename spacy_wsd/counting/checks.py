@@ -67,6 +67,9 @@ def read_checks(
             _refuse_chosen(record, target)
         skipped.update(EMPTY for target in record.targets if not senses_of(target))
         records += [record.with_targets([own]) for own in record.targets if senses_of(own)]
+    if tagger.words:
+        words = (tagger.lexicon.resolve(own.locate(own.targets[0]).word) for own in records)
+        records = [own for own, word in zip(records, words, strict=True) if word in tagger.words]
     if not records:
         name = ", ".join(map(str, names)) or "The sample"
         raise WsdError(f"{name}: has no checked uses. Fill in its sense column.")

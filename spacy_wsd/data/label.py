@@ -34,8 +34,9 @@ class Label(NamedTuple):
     shares: Mapping[str, float]
     weight: float = 1.0
     source: Source = Source.CHOSEN
-    # Only on a teacher's label: its shares when it has not seen each fold.
+    # Only on a teacher's label. Its shares when it has not seen each fold:
     by_fold: Sequence[Mapping[str, float]] = ()
+    name_share: float = 0.0  # How likely it thinks that the target is part of a name.
 
     @classmethod
     def of(

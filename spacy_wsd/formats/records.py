@@ -19,6 +19,8 @@ from ..util.errors import WsdError
 MAX_TEXT = 1_000_000
 MAX_WORD = 100
 GUESS_KEYS = ("score", "probs", "gloss", "familiarity")
+SENSES_ARE = "senses_are"
+"""On an answer whose senses are model-written: says so."""
 ANNOTATION_KEYS = ("tokens", "tags", "entities")
 CITATION_KEYS = ("file", "line", "page", "page_line")
 ABSTAINED = "abstained"
@@ -182,7 +184,7 @@ def has_abstained(target: Mapping[str, Any]) -> bool:
 
 def as_label(target: Mapping[str, Any]) -> dict[str, Any]:
     """The target without what a model said about it."""
-    return {key: value for key, value in target.items() if key not in GUESS_KEYS}
+    return {key: value for key, value in target.items() if key not in (*GUESS_KEYS, SENSES_ARE)}
 
 
 def source_of(target: Mapping[str, Any]) -> Source:

@@ -63,6 +63,7 @@ class Task:
     by_fold: np.ndarray | None = None  # The taught rows' `gold`, had the teacher not seen a fold.
     glosses: Glosses | None = None
     summary: Summary | None = None
+    guide: Params | None = None  # What a ready-made model learnt of the word, for its own senses.
 
     def __len__(self) -> int:
         return len(self.gold)

@@ -115,6 +115,7 @@ class Recipe(NamedTuple):
     classifiers: Sequence[Classifier]  # Their scores are added, with weights fitted out of fold.
     selection: Selection = Selection()
     gloss: Classifier | None = None  # It reads the last classifier's features.
+    skips_names: bool = False
 
     @property
     def needs(self) -> frozenset[str]:

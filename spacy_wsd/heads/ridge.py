@@ -10,7 +10,7 @@ from ..features.base import Features
 from ..features.encoded import EncoderFeatures
 from ..features.hub_encoder import DEFAULT_TEACHER
 from ..features.small_encoder import BUILTIN
-from ..features.vectors import WordVectors, unit
+from ..features.vectors import WordVectors
 from ..util.errors import WsdError
 from .base import Head, Params, Summary, Task
 from .classifier import Classifier, Recipe
@@ -19,6 +19,7 @@ from .levels import from_levels, to_levels
 from .naive_bayes import NaiveBayes, naive_bayes
 
 _ENOUGH_EXAMPLES = 10  # Beyond this, a sense's size is left to speak as its prior.
+_GUIDE_WEIGHT = 1.5
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Ridge(Head):
 
     l2: float | None = None  # None: chosen by cross-validation.
     balance: float = 0.85
+    ready_made: bool = False  # Whether a ready-made model's scores for the word join the input.
 
     def __post_init__(self) -> None:
         if self.l2 is not None and self.l2 <= 0:
@@ -47,20 +49,30 @@ class Ridge(Head):
         gold = _balanced(task.gold, self.balance)
         if task.summary and task.summary.counts.any():
             return self._correct(task, task.summary, gold)
-        centre, bias = task.features.mean(axis=0, dtype=np.float32), gold.sum(axis=0) / gold.sum()
-        weights = self._regress(unit(task.features - centre), gold, bias)
+        params: Params = {"centre": task.features.mean(axis=0, dtype=np.float32)}
+        if task.guide:
+            hints = _hints(task.guide, task.features)
+            params |= {"guide": task.guide, "guide_centre": hints.mean(axis=0)}
+        params["bias"] = gold.sum(axis=0) / gold.sum()
+        weights = self._regress(_inputs(params, task.features), gold, params["bias"])
         if task.rows["is_kept"].all():
-            return {"centre": centre, "weights": weights, "bias": bias}
-        return {"centre": centre.astype(np.float16), **to_levels("weights", weights), "bias": bias}
+            return params | {"weights": weights}
+        return params | {
+            "centre": params["centre"].astype(np.float16),
+            **to_levels("weights", weights),
+        }
 
     def _correct(self, task: Task, summary: Summary, gold: np.ndarray) -> Params:
         """The first fit stands for a teacher's labels. The kept labels are fitted to its errors."""
         first = summary.params.get("first", summary.params)
         weights = (from_levels("weights", first) @ summary.senses).astype(np.float32)
-        params = {"centre": first["centre"], "bias": first["bias"] @ summary.senses}
+        params = {
+            name: first[name] for name in ("centre", "guide", "guide_centre") if name in first
+        }
+        params["bias"] = first["bias"] @ summary.senses
         params["first"] = params | to_levels("weights", weights)
         if len(task):
-            inputs = unit(task.features - first["centre"].astype(np.float32))
+            inputs = _inputs(params, task.features)
             weights += self._regress(inputs, gold, inputs @ weights + params["bias"])
         return params | {"weights": weights}
 
@@ -71,15 +83,27 @@ class Ridge(Head):
         return _solve(inputs * roots.astype(np.float32), outputs, self.l2 or 0.0)
 
     def score(self, params: Params, rows: np.ndarray, shared: Mapping[str, Any]) -> np.ndarray:
-        # BLAS would round a row differently in another batch.
-        centred = rows.astype(np.float32)
-        centred -= params["centre"]
-        lengths = np.maximum(np.sqrt(np.einsum("nd,nd->n", centred, centred)), 1e-4)
-        sums = np.einsum("nd,sd->ns", centred, params["weights"].T.astype(np.float32, order="C"))
-        return (
-            sums * (params.get("weights_step", 1.0) / lengths.astype(float))[:, None]
-            + params["bias"]
-        )
+        return _scores(params, rows)
+
+
+def _inputs(params: Params, rows: np.ndarray) -> np.ndarray:
+    centred = rows.astype(np.float32)
+    centred -= params["centre"]
+    centred /= np.maximum(np.sqrt(np.einsum("nd,nd->n", centred, centred)), 1e-4)[:, None]
+    if "guide" not in params:
+        return centred
+    return np.hstack([centred, _hints(params["guide"], rows) - params["guide_centre"]])
+
+
+def _hints(guide: Params, rows: np.ndarray) -> np.ndarray:
+    return (_GUIDE_WEIGHT * _scores(guide, rows)).astype(np.float32)
+
+
+def _scores(params: Params, rows: np.ndarray) -> np.ndarray:
+    # Not by BLAS, which would round a row differently in another batch.
+    weights = params["weights"].T.astype(np.float32, order="C")
+    sums = np.einsum("nd,sd->ns", _inputs(params, rows), weights).astype(float)
+    return sums * params.get("weights_step", 1.0) + params["bias"]
 
 
 def _solve(inputs: np.ndarray, outputs: np.ndarray, l2: float) -> np.ndarray:
@@ -131,10 +155,16 @@ def standard(
     smoothing: str = NaiveBayes.smoothing,
     prior_weight: float = NaiveBayes.prior_weight,
     repeats: bool = False,
+    ready_made: bool = True,
+    skips_names: bool = False,
 ) -> Recipe:
     counted = naive_bayes(
         templates, weights, selection, greedy, alpha, smoothing, prior_weight, repeats, True
     )
     encoded = transformer(name, layers, window, precision, script, l2, balance)
-    classifiers = [replace(counted.classifiers[0], usual_weight=0.2), *encoded.classifiers]
-    return Recipe(classifiers, counted.selection, encoded.gloss)
+    [templates_read], [encoder_read] = counted.classifiers, encoded.classifiers
+    classifiers = [
+        replace(templates_read, usual_weight=0.2),
+        encoder_read.with_settings({"ready_made": ready_made and name == BUILTIN}),
+    ]
+    return Recipe(classifiers, counted.selection, encoded.gloss, skips_names)

@@ -12,7 +12,7 @@ from ..text.contexts import Contexts
 from ..text.lexicon import Lexicon
 from .batch import Batch, Given
 from .combination import Combination
-from .member import Answers, Member, check_threshold, merged, missing_member, questions
+from .member import Answers, Member, ask, check_threshold, merged, missing_member
 from .sense_model import SenseModel
 
 Step = Member | Combination
@@ -53,7 +53,7 @@ class Disambiguator:
 
     def ask(self, batch: Batch, given: Given, mode: str = "auto", runs_on: bool = False) -> Answers:
         """The targets that it would answer, without the work of answering them."""
-        asked = (questions(model.finder, batch, given, mode, runs_on) for model in self.leads)
+        asked = (ask(model, batch, given, mode, runs_on) for model in self.leads)
         return reduce(merged, asked)
 
     def known_labels(
@@ -119,9 +119,7 @@ class Disambiguator:
             elif step.targets_from:
                 answers = step.answer(batch, earlier(step, step.targets_from))
             else:
-                answers = step.answer(
-                    batch, questions(step.model.finder, batch, given, mode, runs_on)
-                )
+                answers = step.answer(batch, ask(step.model, batch, given, mode, runs_on))
             results[step.key] = (
                 merged(results[step.key], answers) if step.key in results else answers
             )

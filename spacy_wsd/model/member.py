@@ -9,15 +9,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..builtin import PREFIX, STYLES
 from ..data.answer import Answer, answers_of
-from ..data.inventory import Entry
+from ..data.inventory import NOT_THIS_WORD, Entry
 from ..text.contexts import Contexts
 from ..text.finder import NO_FINDS, Finder, Match
+from ..text.style import style_shares
 from ..util.errors import WsdError
 from .batch import Batch, Given
 from .sense_model import Prediction, SenseModel
 
 TARGETS_KEY = "wsd_targets"
+
+_MUCH = 0.3
 
 
 class Answers(NamedTuple):
@@ -28,6 +32,7 @@ class Answers(NamedTuple):
     entries: Mapping[str, Entry]
     found: list[bool]  # For each text: whether its targets were found, rather than given.
     passed_over: Callable[[], list[Match]] = list
+    notes: tuple[str, ...] = ()  # For the user.
 
 
 def questions(
@@ -53,8 +58,13 @@ def questions(
         *columns, words = (list(map(itemgetter(column), rows)) for column in range(4))
         places = np.array(columns, np.intp).T
 
+    if (wanted := given.words) is not None:
+        places = places[np.array([word in wanted for word in words], bool)]
+        words = [word for word in words if word in wanted]
+
     def passed_over() -> list[Match]:
-        return [match for match in finds.passed_over() if found[match.text]]
+        matches = (match for match in finds.passed_over() if found[match.text])
+        return [match for match in matches if wanted is None or match.word in wanted]
 
     asked = answers_of(*places[:, 1:].T.tolist(), words)
     return Answers(places, asked, lexicon.entries, found, passed_over)
@@ -85,7 +95,27 @@ def merged(earlier: Answers, later: Answers) -> Answers:
         lambda: (
             [m for m in earlier.passed_over() if m.word not in later.entries] + later.passed_over()
         ),
+        later.notes if earlier.notes else (),  # Where one model suits the text, all is well.
     )
+
+
+def ask(
+    model: SenseModel, batch: Batch, given: Given, mode: str = "auto", runs_on: bool = False
+) -> Answers:
+    """`questions`, with a note if the text is not of the style that the model is for."""
+    asked = questions(model.finder, batch, given, mode, runs_on)
+    if not (model.style and asked.answers):
+        return asked
+    other = STYLES[1 - STYLES.index(model.style)]
+    shares = style_shares(batch.folded(model.lexicon.folding), model.finder.style_weights)
+    if shares[STYLES.index(other)] <= _MUCH:
+        return asked
+    style = {"modern": "modern", "classical": "Classical"}
+    note = (
+        f"Much of this text reads as {style[other]} Chinese, but these senses are for "
+        f"{style[model.style]} text. Try {PREFIX}{other}."
+    )
+    return asked._replace(notes=(note,))
 
 
 class _Columns(NamedTuple):
@@ -147,6 +177,9 @@ class Member(Role):
             for prediction in self.model.predict(contexts, asked_words):
                 rows = prediction.rows if is_all else [asked[n] for n in prediction.rows]
                 self._note(prediction, rows, said)
+                for row in compress(rows, () if prediction.in_name is None else prediction.in_name):
+                    if earlier.found[earlier.places[row, 0]]:
+                        said.senses[row] = NOT_THIS_WORD
         answers = answers_of(*earlier.places[:, 1:].T.tolist(), words, *said)
         return earlier._replace(answers=answers, entries=lexicon.entries)
 

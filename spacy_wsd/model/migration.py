@@ -62,8 +62,11 @@ def from_format_2(data: Mapping[str, Any]) -> dict[str, Any]:
     listed = [form for form in lexicon["forms"] if len(form) > 3 and not form[3]]
     is_general = len(listed) >= MANY_WORDS and all(w in lexicon["entries"] for w in FUNCTION_WORDS)
     model["lexicon"] = lexicon | {"covers_language": is_general}
-    model["voters"] = [voter | {"word_weights": {}} for voter in model["voters"]]
+    model["voters"] = [
+        voter | {"word_weights": {}, "settings": voter["settings"] | {"ready_made": False}}
+        for voter in model["voters"]
+    ]
     model["gloss"] = model["gloss"] and model["gloss"] | {"word_weights": {}}
     model |= {"old_digests": model.pop("digests"), "evidence": {}, "common_centre": None}
-    model |= {"ready_made": [], "tuning": None}
+    model |= dict.fromkeys(["tuning", "names", "style"])
     return {**data, "model": model}

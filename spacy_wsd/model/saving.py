@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import srsly
 
+from ..builtin import MODELS
 from ..features.hub_encoder import FILES
-from ..features.small_encoder import NETWORK_FILE
+from ..features.small_encoder import BUILTIN, NETWORK_FILE, network_path
 from ..util.errors import WsdError
 from ..util.memory import no_collection
 from .migration import from_format_1, from_format_2
@@ -61,6 +62,8 @@ def unpack(files: Mapping[str, bytes], place: str, folder: Path | None = None) -
 
 def read_folder(path: Path) -> Saved:
     files = {name: (path / name).read_bytes() for name in SAVED_FILES if (path / name).is_file()}
+    if path.resolve().is_relative_to(MODELS.resolve()):  # The package holds the encoder once.
+        files[NETWORK_FILE] = network_path(BUILTIN).read_bytes()
     return unpack(files, str(path), path.parent)
 
 

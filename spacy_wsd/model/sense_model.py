@@ -13,6 +13,7 @@ from ..features.encoded import EncoderFeatures
 from ..heads.base import Params
 from ..heads.classifier import Recipe, Selection
 from ..heads.familiarity import familiarity, log_odds_of_new_sense
+from ..heads.names import NameFilter
 from ..text.contexts import Contexts
 from ..text.finder import Finder
 from ..text.fold import folding_of
@@ -49,6 +50,7 @@ class Prediction(NamedTuple):
     probs: np.ndarray
     declined: np.ndarray | None = None
     familiarity: np.ndarray | None = None
+    in_name: np.ndarray | None = None  # Whether each is part of a name.
 
 
 @dataclass
@@ -65,7 +67,8 @@ class SenseModel:
     evidence: dict[str, bytes] = field(default_factory=dict)  # Each word's, packed.
     old_digests: OldDigests | None = None
     tuning: Tuning | None = None
-    ready_made: set[str] = field(default_factory=set)  # The words whose senses a model wrote.
+    names: NameFilter | None = None
+    style: str | None = None  # That of the ready-made model which it is, or started from.
 
     def copy(self) -> "SenseModel":
         """One whose words can be refitted without changing this one. It shares the arrays."""
@@ -77,7 +80,6 @@ class SenseModel:
             label_shares=dict(self.label_shares),
             familiar=dict(self.familiar),
             evidence=dict(self.evidence),
-            ready_made=set(self.ready_made),
         )
 
     @property
@@ -109,6 +111,11 @@ class SenseModel:
     def first_voter(self) -> Voter:
         """The one that reads templates, if any does."""
         return self.voters[0]
+
+    @property
+    def encoder_voter(self) -> Voter:
+        """The one that reads an encoder or word vectors, if any does."""
+        return self.voters[-1]
 
     @property
     def encoder_features(self) -> EncoderFeatures | None:
@@ -181,7 +188,8 @@ class SenseModel:
         if word in first.params:
             declined = first.classifier.head.declines(first.params[word], features[0])
         known = familiarity(self.familiar[word], features[-1]) if word in self.familiar else None
-        return Prediction(word, rows, self.probs(word, features), declined, known)
+        in_name = self.names.in_name(word, features[-1]) if self.names else None
+        return Prediction(word, rows, self.probs(word, features), declined, known, in_name)
 
     def probs(self, word: str, features: Sequence[np.ndarray]) -> np.ndarray:
         probs, reserve = self._shares(word, features), self.lexicon.entries[word].reserve
@@ -220,7 +228,8 @@ class SenseModel:
             "evidence": self.evidence,
             "old_digests": self.old_digests,
             "tuning": self.tuning,
-            "ready_made": sorted(self.ready_made),
+            "names": self.names,
+            "style": self.style,
         }
 
     def to_files(self) -> dict[str, bytes]:
@@ -234,7 +243,7 @@ class SenseModel:
         voters = [Voter.from_dict(saved, classifier) for saved, classifier in pairs]
         gloss = None
         if recipe.gloss and data["gloss"]:
-            features = voters[-1].classifier.features
+            features = last.with_settings(data["voters"][-1]["settings"]).features
             gloss = Voter.from_dict(data["gloss"], recipe.gloss)
             gloss.classifier = gloss.classifier.with_features(features)
         lexicon = Lexicon.from_dict(data["lexicon"], folding_of(data["folding"]))
@@ -251,7 +260,8 @@ class SenseModel:
             data["evidence"],
             data["old_digests"] and OldDigests(*data["old_digests"]),
             data["tuning"] and Tuning.from_data(data["tuning"]),
-            set(data["ready_made"]),
+            data["names"] and NameFilter(*data["names"]),
+            data["style"],
         )
 
 

@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Union
 
+from ..builtin import MODELS, PREFIX, STYLES
 from ..model.loading import FACTORIES, NO_COMPONENT, read_config
 from ..model.saving import SAVED_FILES
 from ..util.atomic import replacing
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from spacy.language import Language
 
 Model = Union["Language", str, Path]
-"""A loaded pipeline, its folder, or the name of its package."""
+"""A loaded pipeline, its folder, the name of its package, or that of a ready-made model."""
 
 NOTICE_FILE = "NOTICE.pdf"
 
@@ -44,6 +45,11 @@ def load_model(model: Model) -> "Language":
 def model_folder(model: Model) -> Path:
     if not isinstance(model, str | os.PathLike):
         raise WsdError("Give the model's folder or package name. `nlp.to_disk` saves a folder.")
+    if str(model).startswith(PREFIX):
+        if (style := str(model).removeprefix(PREFIX)) not in STYLES:
+            names = " and ".join(PREFIX + style for style in STYLES)
+            raise WsdError(f"{model}: there is no such ready-made model, only {names}.")
+        return MODELS / style
     path, name = Path(model), str(model).replace("-", "_")
     if not path.exists() and name.isidentifier() and (spec := find_spec(name)) and spec.origin:
         package = Path(spec.origin).parent
@@ -63,6 +69,8 @@ def _factories(path: Path) -> dict[str, str]:
 
 def check_destination(path: str | Path, force: bool = False) -> None:
     """Saving replaces the whole folder, so it must hold nothing but an earlier model."""
+    if str(path).startswith(PREFIX):
+        raise WsdError(f"{path}: a ready-made model is not replaced. Give the name of a folder.")
     path = Path(path)
     if not path.exists() or (path.is_dir() and not any(path.iterdir())):
         return

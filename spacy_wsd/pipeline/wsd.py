@@ -13,7 +13,7 @@ from ..data.inventory import Inventory
 from ..data.label import LabelledText
 from ..model.batch import Batch
 from ..model.loading import read_config, saved_model, untrained
-from ..model.member import Answers, Member, Role, questions
+from ..model.member import Answers, Member, Role, ask
 from ..model.saving import Saved, checksum
 from ..model.sense_model import SenseModel
 from ..training.learner import Learner
@@ -98,7 +98,9 @@ class WordSenseDisambiguator(Saveable, TrainablePipe):  # type: ignore[misc]
         if self.targets_from:
             asked = read_answers(docs, self.targets_from, self.name)
         else:
-            asked = questions(member.model.finder, batch, given_targets(docs, table.texts))
+            asked = ask(member.model, batch, given_targets(docs, table.texts))
+            for note in asked.notes:
+                warnings.warn(note, stacklevel=1)
         return Predictions(table, member.answer(batch, asked._replace(passed_over=list)))
 
     def set_annotations(self, docs: Iterable[Doc], scores: Predictions | None) -> None:

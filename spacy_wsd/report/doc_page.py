@@ -2,6 +2,8 @@
 
 from spacy.tokens import Doc
 
+from ..data.inventory import NO_AUTHORITY
+from ..pipeline.answers import NOTHING, read_written
 from ..pipeline.extensions import Sense, read_senses
 from ..pipeline.spans import SPANS_KEY
 from .templates import template
@@ -30,4 +32,6 @@ def render(doc: Doc, *, page: bool = False, spans_key: str = SPANS_KEY) -> Html:
         pieces[-1] = own + text[max(position, sense.start) : sense.end], [*senses, sense]
         position = max(position, sense.end)
     pieces.append((text[position:], []))
-    return Html(template("doc").render(pieces=pieces, page=page))
+    entries = (read_written(doc, spans_key) or NOTHING).entries.values()
+    note = NO_AUTHORITY if any(entry.is_ready_made for entry in entries) else ""
+    return Html(template("doc").render(pieces=pieces, page=page, note=note))

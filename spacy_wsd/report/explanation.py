@@ -54,6 +54,7 @@ class Explanation:
     nearest: Evidence = field(default_factory=list)  # Glosses, examples and labels, with cosines.
     familiarity: float | None = None
     is_unfamiliar: bool = False
+    is_ready_made: bool = False  # Whether its senses are model-written.
 
 
 def explain_answers(
@@ -95,6 +96,7 @@ def _outline(answer: Answer, entry: Entry | None) -> Explanation:
         *(probs, dict(zip(senses, glosses, strict=True)), winner, runner_up),
         familiarity=answer.familiarity,
         is_unfamiliar=answer.familiarity is not None and answer.familiarity < UNFAMILIAR,
+        is_ready_made=bool(entry and entry.is_ready_made),
     )
 
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from ..data.inventory import NO_AUTHORITY, NO_ENTRY
 from ..model.disambiguator import Disambiguator
 from ..training.metrics import Outcome, by_word, confusions
 from ..training.results import Results
@@ -34,12 +35,15 @@ def write_report(
         }
         for word, outcomes in by_word(results.outcomes).items()
     ]
+    is_ready_made = any(
+        lexicon.entries.get(own.word, NO_ENTRY).is_ready_made for own in results.outcomes
+    )
     write_page(
         path,
         "report",
         title=title,
         m=(metrics := results.metrics()),
-        cautions=list(cautions(metrics)),
+        cautions=[*cautions(metrics), *[NO_AUTHORITY] * is_ready_made],
         words=words,
         selections=_selections(disambiguator),
         limit=ERRORS_PER_WORD,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..data.inventory import NOT_THIS_WORD
+from ..data.inventory import MODEL_WRITTEN, NO_AUTHORITY, NOT_THIS_WORD
 from ..util.wording import counted, shortened
 from .printing import cell_text, table
 
@@ -173,6 +173,18 @@ def evaluation(metrics: Mapping[str, Any]) -> Iterator[str]:
         yield f"{unknown} of these targets have a sense that the model does not know."
     yield from left_out(metrics["skipped"])
     yield from metrics["notes"]
+
+
+def inventory(rows: Sequence[Mapping[str, Any]], output: Path | None) -> Iterator[str]:
+    if not output:
+        columns = ["word", "sense", *["pos"] * any(row["pos"] for row in rows), "gloss"]
+        yield from table([columns, *([row[name] for name in columns] for row in rows)], "<<<<")
+    words = counted(len({row["word"] for row in rows}), "word")
+    yield f"{counted(len(rows), 'sense')} of {words}" + (
+        f", written to {output}." if output else "."
+    )
+    if any(MODEL_WRITTEN in row.values() for row in rows):
+        yield NO_AUTHORITY
 
 
 def selection(choices: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:

@@ -29,6 +29,7 @@ class Sample(NamedTuple):
 
     uses: dict[str, list[Record]]  # In random order, by word, the commonest word first.
     passed_over: list[Record]  # One for each host that no label has settled, the commonest first.
+    notes: list[str]
 
 
 def sample_uses(
@@ -45,6 +46,7 @@ def sample_uses(
     pools: dict[str, Reservoir[Record]] = defaultdict(lambda: Reservoir(size))
     hosts: dict[tuple[str, str], Record] = {}
     counts: Counter[str] = Counter()
+    notes: dict[str, None] = {}
     host_counts: Counter[tuple[str, str]] = Counter()
     generator = np.random.default_rng(seed)
     for chunk in chunks(track(records, "Reading texts")):
@@ -60,13 +62,16 @@ def sample_uses(
             start, end, word, *_ = found.answers[row]
             if word in lexicon.entries and pools[word].wants(lots[row]):
                 pools[word].add(lots[row], _cut_down(chunk[places[row, 0]], start, end, word))
+        notes |= dict.fromkeys(found.notes)
         counts.update(answer.word for answer in found.answers)
         for number, start, end, word, host, is_settled in found.passed_over():
             if (word, host) not in hosts and not is_settled and len(hosts) < _MOST_HOSTS:
                 hosts[word, host] = _cut_down(chunk[number], start, end, word, held_by=host)
             host_counts[word, host] += (word, host) in hosts
     uses = {word: of_word for word, _ in counts.most_common() if (of_word := pools[word].items())}
-    return Sample(uses, [hosts[key] for key, count in host_counts.most_common() if count])
+    return Sample(
+        uses, [hosts[key] for key, count in host_counts.most_common() if count], list(notes)
+    )
 
 
 def _cut_down(record: Record, start: int, end: int, word: str, **more: str) -> Record:

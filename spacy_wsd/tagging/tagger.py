@@ -1,12 +1,13 @@
 """Records in, answers out, with as little of a pipeline as its WSD components need."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+from ..corpus.reading import known_words
 from ..data.answer import Answer
-from ..data.inventory import NOT_THIS_WORD, Entry
+from ..data.inventory import MODEL_WRITTEN, NOT_THIS_WORD, Entry
 from ..data.target import Target
-from ..formats.records import ACCEPTED, UNCHECKED, Job, Options, Record, as_label
+from ..formats.records import ACCEPTED, SENSES_ARE, UNCHECKED, Job, Options, Record, as_label
 from ..model.batch import Batch, Given, by_text
 from ..model.loading import load_disambiguator
 from ..model.member import Answers
@@ -20,7 +21,13 @@ _OF_A_LABEL = ("weights", UNCHECKED, ACCEPTED)
 class Tagger:
     """spaCy is imported only for a model that reads a base's annotation."""
 
-    def __init__(self, model: Model, threshold: float | None = None, find: str = "auto") -> None:
+    def __init__(
+        self,
+        model: Model,
+        threshold: float | None = None,
+        find: str = "auto",
+        words: Iterable[str] | None = None,
+    ) -> None:
         check_find_mode(find)
         self.find, self._nlp = find, None
         disambiguator = load_disambiguator(model_folder(model)) if is_saved(model) else None
@@ -31,6 +38,7 @@ class Tagger:
             disambiguator = disambiguator_of(self._nlp)
         self.disambiguator = disambiguator.with_threshold(threshold)
         self.lexicon = self.disambiguator.lexicon
+        self.words = None if words is None else frozenset(known_words(words, self.lexicon))
 
     def job(self, options: Options) -> Job:
         """For reading texts to tag."""
@@ -58,6 +66,7 @@ class Tagger:
     def run(self, records: Sequence[Record], batch: Batch | None = None) -> dict[str, Answers]:
         """Each step's answers under its key."""
         given = Given.of([given_targets(record, self.lexicon.has) for record in records])
+        given = given._replace(words=self.words)
         return self.disambiguator(batch or self.batch(records), given, self.find, runs_on(records))
 
     def batch(self, records: Sequence[Record]) -> Batch:
@@ -80,9 +89,9 @@ class Tagger:
         by_range = {answer[:2]: answer for answer in answers}  # For a later model's words.
         for target in record.targets:
             start, end, word = record.locate(target)
-            answer = by_target.get(
-                (start, end, self.lexicon.resolve(word) or word), by_range[start, end]
-            )
+            if (word := self.lexicon.resolve(word) or word) not in (self.words or [word]):
+                continue
+            answer = by_target.get((start, end, word), by_range[start, end])
             kept = {key: value for key, value in as_label(target).items() if key not in _OF_A_LABEL}
             targets.append(kept | _fields(answer, entries))
         return targets
@@ -116,4 +125,6 @@ def _fields(answer: Answer, entries: Mapping[str, Entry]) -> dict[str, Any]:
     }
     if sense and (gloss := entries[word].gloss(sense)):
         fields["gloss"] = gloss
+    if probs and entries[word].is_ready_made:
+        fields[SENSES_ARE] = MODEL_WRITTEN
     return fields

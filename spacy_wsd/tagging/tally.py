@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..data.answer import UNFAMILIAR
-from ..data.inventory import NOT_THIS_WORD
+from ..data.inventory import NO_AUTHORITY, NO_ENTRY, NOT_THIS_WORD
 from ..model.member import Answers
 
 _COUNTERS = ("senses", "passed_over", "dropped", "unfamiliar", "skipped")
@@ -36,7 +36,7 @@ class Tally:
 
     @classmethod
     def of(cls, results: Answers) -> "Tally":
-        tally = cls(len(results.found))
+        tally = cls(len(results.found), notes=list(results.notes))
         tally.passed_over.update([(match.word, match.host) for match in results.passed_over()])
         tally.senses.update([answer[2:4] for answer in results.answers])
         for number, answer in zip(results.places[:, 0].tolist(), results.answers, strict=True):
@@ -45,6 +45,8 @@ class Tally:
             elif answer.familiarity is not None and answer.familiarity < UNFAMILIAR:
                 tally.unfamiliar[answer.word] += 1
         tally.senses -= Counter({(word, NOT_THIS_WORD): n for word, n in tally.dropped.items()})
+        if any(results.entries.get(word, NO_ENTRY).is_ready_made for word, _ in tally.senses):
+            tally.notes.append(NO_AUTHORITY)
         return tally
 
     def to_json(self) -> dict[str, Any]:

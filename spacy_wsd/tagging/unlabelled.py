@@ -39,7 +39,7 @@ Passage = tuple[str, tuple[Target, ...]]
 
 
 def taught_texts(
-    corpus: Corpus, texts: Inputs, teacher: str | Path | None, options: Options
+    corpus: Corpus, texts: Inputs, teacher: str | Path | None, options: Options, marks_names: bool
 ) -> list[LabelledText]:
     fit = fit_teacher(corpus, teacher)
     job = Job(options, streaming=True, is_word=fit.model.lexicon.has)
@@ -49,7 +49,7 @@ def taught_texts(
         raise WsdError("The unlabelled texts hold no new use of a word that has several senses.")
     n_uses = sum(map(len, passages.values()))
     corpus.notes += [*job.notes, f"The teacher labelled {n_uses:,} more uses."]
-    return taught(fit, passages)
+    return taught(fit, passages, marks_names)
 
 
 def fit_teacher(corpus: Corpus, teacher: str | Path | None) -> Fit:

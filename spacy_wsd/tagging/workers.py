@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 from ..features.hub_encoder import use_gpu
 from ..formats.records import Record
+from ..formats.source import COMPRESSIONS
 from ..model.member import check_threshold
 from ..pipeline.folders import Model, model_folder
 from ..text.finder import check_find_mode
@@ -23,6 +24,7 @@ from ..util.errors import WsdError
 from .tagger import Tagger
 from .tally import Tally
 
+_BYTES_OF_SLOW_WORK, _BYTES_OF_QUICK_WORK = 400_000, 8_000_000  # Each worth a process.
 _loading = threading.Lock()  # A Dask worker may have several threads.
 
 
@@ -32,13 +34,23 @@ class ModelSpec(NamedTuple):
     threshold: float | None
     find: str
     gpu: bool
+    words: tuple[str, ...] | None
 
     @classmethod
-    def of(cls, model: Model, threshold: float | None, find: str, gpu: bool) -> "ModelSpec":
+    def of(
+        cls,
+        model: Model,
+        threshold: float | None,
+        find: str,
+        gpu: bool,
+        words: Iterable[str] | None = None,
+    ) -> "ModelSpec":
         check_threshold(threshold)
         check_find_mode(find)
         folder = model_folder(model).resolve()
-        return cls(folder, digest(folder), threshold, find, gpu)
+        return cls(
+            folder, digest(folder), threshold, find, gpu, None if words is None else tuple(words)
+        )
 
     def tagger(self) -> Tagger:
         with _loading:
@@ -64,14 +76,33 @@ def digest(path: Path) -> str:
 def _tagger(spec: ModelSpec) -> Tagger:
     if spec.gpu:
         use_gpu()
-    return Tagger(spec.folder, spec.threshold, spec.find)
+    return Tagger(spec.folder, spec.threshold, spec.find, spec.words)
 
 
-def count_processes(n_process: int) -> int:
-    n_process = (os.cpu_count() or 1) if n_process == -1 else n_process
-    if n_process < 1:
-        raise WsdError("--n-process must be at least 1, or -1 for every core.")
-    return n_process
+def count_processes(n_process: int, tagger: Callable[[], Tagger], paths: Sequence[Path]) -> int:
+    """0 asks for as many as the files are worth, since each takes a second or two to start."""
+    if n_process < -1:
+        raise WsdError(
+            "--n-process must be at least 1, or 0 to let the input decide, or -1 for every core."
+        )
+    if n_process:
+        return _count_cores() if n_process == -1 else n_process
+    files = [path for path in paths if path.is_file()]
+    size = sum(path.stat().st_size * (3 if path.suffix in COMPRESSIONS else 1) for path in files)
+    if size < 2 * _BYTES_OF_SLOW_WORK:
+        return 1
+    models = [member.model for member in tagger().disambiguator.members]
+    if any(model.has_large_encoder for model in models):  # torch uses every core by itself.
+        return 1
+    is_slow = any(model.encoder_features or model.needs for model in models)
+    return max(
+        min(size // (_BYTES_OF_SLOW_WORK if is_slow else _BYTES_OF_QUICK_WORK), _count_cores()), 1
+    )
+
+
+def _count_cores() -> int:
+    """Those that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextmanager

@@ -11,6 +11,7 @@ N_WEIGHTS = 2**16 + 2**15
 STEP = 1 / 40  # The log-odds of one unit of a weight.
 
 _FIRST_HAN, _LAST_HAN = 0x3400, 0x9FFF
+_CLEAR = 3.0  # In log-odds.
 _OWN_REACH, _WIDE_REACH = 20, 150
 # What the surroundings can add, in log-odds. A clearly Classical quotation outweighs them.
 _WIDE_SHARE, _MOST_FROM_SURROUNDINGS = 0.3, 4.0
@@ -49,8 +50,8 @@ class Passages:
             np.maximum(firsts, starts - _OWN_REACH),
             np.minimum(lasts, ends + _OWN_REACH),
         )
-        own = self._style_sums[lasts] - self._style_sums[firsts]
-        wide = _WIDE_SHARE * (self._around(self._style_sums, starts) - own)
+        own = self.style_sums[lasts] - self.style_sums[firsts]
+        wide = _WIDE_SHARE * (self._around(self.style_sums, starts) - own)
         most = _MOST_FROM_SURROUNDINGS / STEP
         return own + np.minimum(np.maximum(wide, -most), most) > 0
 
@@ -59,7 +60,7 @@ class Passages:
         return np.sign(self._around(self._script_sums, places))
 
     @cached_property
-    def _style_sums(self) -> np.ndarray:
+    def style_sums(self) -> np.ndarray:
         return running_sums(np.add.reduce(self.style_weights.take(weight_numbers(self.text.codes))))
 
     @cached_property
@@ -74,6 +75,13 @@ class Passages:
             after = bounds.searchsorted(places, "right")
             firsts, lasts = np.maximum(firsts, bounds[after - 1]), np.minimum(lasts, bounds[after])
         return sums.take(lasts, mode="clip") - sums.take(firsts, mode="clip")
+
+
+def style_shares(text: FoldedText, style_weights: np.ndarray) -> tuple[float, float]:
+    """Of the characters in sentences that are clearly modern, and in those clearly Classical."""
+    bounds, sums = text.sentence_bounds, Passages(text, style_weights).style_sums
+    odds, sizes = STEP * np.diff(sums[bounds]), np.diff(bounds) / len(text.codes)
+    return float(sizes @ (odds < -_CLEAR)), float(sizes @ (odds > _CLEAR))
 
 
 @cache

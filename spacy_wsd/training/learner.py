@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..data.inventory import Inventory
+from ..data.inventory import NOT_THIS_WORD, Inventory
 from ..data.label import LabelledText
 from ..heads.classifier import Recipe
 from ..model.evidence import Evidence
@@ -26,6 +26,7 @@ from .instances import (
     read_instances,
     thinned,
 )
+from .names import students_filter
 from .selection import Choice, choose
 from .tasks import WordTasks, make_tasks
 from .words import Word, forms_of
@@ -40,16 +41,16 @@ class Learner:
         if tokens not in TOKEN_SOURCES:
             raise WsdError(f"`tokens` is {tokens!r}. Choose from: {', '.join(TOKEN_SOURCES)}.")
         self.architecture, self.configured, self.tokens = architecture, recipe, tokens
+        self._reset(recipe, Requirements())
         self.has_started = False
-        self._reset(recipe, Requirements(), Finder(Lexicon({}, [])))
 
-    def _reset(self, recipe: Recipe, requirements: Requirements, finder: Finder) -> None:
+    def _reset(self, recipe: Recipe, requirements: Requirements) -> None:
         self.recipe, self.requirements = recipe, requirements
         self.words: dict[str, Word] = {}  # Of a loaded model, only those that were asked for.
         self.model: SenseModel | None = None
         self.last_fit: Fit | None = None
         self.is_loaded = False
-        self._finder = finder  # Its settings, until there is a model.
+        self.has_started = True
         self._keeps_examples = True
         self._names: dict[str, str] = {}  # Each spelling's word.
         self._changed: set[str] = set()
@@ -62,8 +63,8 @@ class Learner:
 
     def load(self, model: SenseModel) -> None:
         """Goes on from a saved model, which it will change."""
-        self._reset(model.open_recipe, model.requirements, model.finder)
-        self.model, self.is_loaded, self.has_started = model, True, True
+        self._reset(model.open_recipe, model.requirements)
+        self.model, self.is_loaded, self._finder = model, True, model.finder
 
     def start(
         self,
@@ -89,8 +90,9 @@ class Learner:
             ]
             recipe = recipe._replace(classifiers=dense)
         lexicon = Lexicon({}, [], covers_language=is_general_dictionary(inventory))
-        self._reset(recipe, requirements, Finder(lexicon))
-        self._keeps_examples, self.has_started = not is_large, True
+        self._reset(recipe, requirements)
+        self._finder = Finder(lexicon)  # For its settings, until there is a model.
+        self._keeps_examples = not is_large
         instances = self.read(texts, annotated)
         self._name(instances, inventory)
         self.list_senses(inventory)
@@ -194,8 +196,8 @@ class Learner:
         names = [
             name
             for name, senses in given.items()
-            if self.model and name in self.model.ready_made and len(senses) > 1
-            if senses.isdisjoint((word := self.word(name)).senses)
+            if (word := self.word(name)).is_ready_made
+            if len(senses) > 1 and senses.isdisjoint(word.senses)
             if not any(instance.label.source.is_known for instance in word.instances)
         ]
         for name in names:
@@ -207,7 +209,6 @@ class Learner:
         self.words[name] = Word()
         self._changed.add(name)
         if model := self.model:
-            model.ready_made.discard(name)
             for voter in filter(None, [*model.voters, model.gloss]):
                 voter.word_weights.pop(name, None)
 
@@ -239,6 +240,8 @@ class Learner:
         fit = Fit(model, words, self.recipe)
         with one_thread():
             fit.choose_settings()
+            if self.recipe.skips_names and any(word.is_taught for word in words.values()):
+                model.names = students_filter({name: self.words[name].instances for name in words})
         return self._finish(fit, self.words)
 
     def refit(self, may_choose: bool = False) -> Fit:
@@ -274,6 +277,13 @@ class Learner:
             word, tasks = self.words[name], fit.words.get(name)
             model.set_evidence(name, tasks and word.evidence(keeps_vectors, tasks.keeps_examples))
             if tasks:
+                # A sense of the user's own may well be a name.
+                is_new = not set(tasks.entry.senses) <= {
+                    NOT_THIS_WORD,
+                    *(word.earlier.senses if word.earlier else ()),
+                }
+                if fit.is_partial and model.names and is_new:
+                    model.names = model.names.without(name)
                 lexicon.entries[name] = tasks.entry
             self._relist(name, word, lexicon)
         lexicon = lexicon.without_forms(gone) if gone else lexicon

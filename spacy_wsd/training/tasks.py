@@ -14,6 +14,7 @@ from ..heads.classifier import Recipe
 from ..text.fold import Folding
 from ..text.identity import link
 from ..util.progress import track
+from .guides import guide_for
 from .instances import Instance, marks_of
 from .words import Word, weight_by_sense
 
@@ -46,7 +47,7 @@ def make_tasks(
     if reads_glosses and recipe.encoder_features:
         _read_glosses(words, entries, recipe.encoder_features, folding)
     return {
-        name: _word_tasks(word, entries[name], lessons[name], recipe, keeps_examples)
+        name: _word_tasks(name, word, entries[name], lessons[name], recipe, keeps_examples)
         for name, word in words.items()
         if entries[name].senses
     }
@@ -83,7 +84,12 @@ def _read_glosses(
 
 
 def _word_tasks(
-    word: Word, entry: Entry, lessons: list[Instance], recipe: Recipe, keeps_examples: bool
+    name: str,
+    word: Word,
+    entry: Entry,
+    lessons: list[Instance],
+    recipe: Recipe,
+    keeps_examples: bool,
 ) -> WordTasks:
     read = [None if text is None else word.gloss_features.get(text) for text in _gloss_texts(entry)]
     glossed = next((row for row in read if row is not None), None)
@@ -105,7 +111,10 @@ def _word_tasks(
         for which, matrix in enumerate(features):
             params = earlier.params[which] if earlier else None
             summary = _summary(word, params, which, blanks[which], entry.senses, lost)
-            tasks.append(Task(matrix, gold, rows, by_fold, summary=summary))
+            guide = (params or {}).get("guide")
+            if guide is None and recipe.classifiers[which].settings().get("ready_made"):
+                guide = None if word.is_ready_made else guide_for(name, instances)
+            tasks.append(Task(matrix, gold, rows, by_fold, summary=summary, guide=guide))
     if glossed is not None:
         vectors = np.array([np.zeros_like(glossed) if row is None else row for row in read])
         listed = list(word.listed)

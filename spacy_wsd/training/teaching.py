@@ -5,9 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import expit
 
 from ..data.label import Label, LabelledText, Source
 from ..data.target import Target
+from ..features.encoded import at_target
 from ..heads.base import Task
 from ..model.batch import Batch, to_places
 from ..model.sense_model import SenseModel
@@ -15,13 +17,16 @@ from ..model.voter import Voter
 from ..util.progress import track
 from .fitting import Fit, one_thread
 from .folds import N_FOLDS, assign_folds
+from .names import ANY_WORD, teachers_filter
 
 _WEIGHT = 0.3
 _PASSAGES_PER_STEP = 256
 _SMALLEST_SHARE = 0.02  # Dropping less keeps the counts sparse.
 
 
-def taught(teacher: Fit, passages: Mapping[str, Sequence[Target]]) -> list[LabelledText]:
+def taught(
+    teacher: Fit, passages: Mapping[str, Sequence[Target]], marks_names: bool = False
+) -> list[LabelledText]:
     """Where a person's labels will be held out, each label also holds what the teacher says without
     each fold, so that cross-validation stays honest."""
     labels: dict[str, dict[Target, Label]] = {passage: {} for passage in passages}
@@ -29,13 +34,22 @@ def taught(teacher: Fit, passages: Mapping[str, Sequence[Target]]) -> list[Label
     is_tested = any(
         own.label.source.is_chosen for word in teacher.words.values() for own in word.instances
     )
+    encoder = teacher.model.encoder_features
+    names = teachers_filter(teacher, encoder) if marks_names and encoder else None
     with one_thread():
         by_fold = [_without_fold(teacher, fold) for fold in range(N_FOLDS if is_tested else 0)]
         for word, of_word in track(uses.items(), "Labelling with the teacher"):
             features = np.array([row for _, _, row in of_word])
             columns = [_shares(model, word, features) for model in (teacher.model, *by_fold)]
-            for (passage, target, _), final, *others in zip(of_word, *columns, strict=True):
-                labels[passage][target] = Label(final, _WEIGHT, Source.TEACHER, others)
+            in_name = (
+                expit(names.log_odds(ANY_WORD, at_target(features)))
+                if names
+                else np.zeros(len(features))
+            )
+            for (passage, target, _), name, final, *others in zip(
+                of_word, in_name.tolist(), *columns, strict=True
+            ):
+                labels[passage][target] = Label(final, _WEIGHT, Source.TEACHER, others, name)
     return [LabelledText(passage, of_passage) for passage, of_passage in labels.items()]
 
 

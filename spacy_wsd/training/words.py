@@ -7,7 +7,7 @@ from itertools import compress
 
 import numpy as np
 
-from ..data.inventory import NOT_THIS_WORD, Entry
+from ..data.inventory import NO_ENTRY, NOT_THIS_WORD, Entry
 from ..data.label import Label, renamed_amounts
 from ..heads.base import Params
 from ..model.evidence import Evidence
@@ -37,12 +37,14 @@ class Word:
     instances: list[Instance] = field(default_factory=list)
     earlier: Earlier | None = None
     gloss_features: dict[str, np.ndarray] = field(default_factory=dict)  # By gloss, once read.
+    is_ready_made: bool = False
 
     @classmethod
     def of_model(cls, model: SenseModel, name: str) -> "Word":
         lexicon = model.lexicon
         glossed = {sense: gloss for sense, gloss in lexicon.glosses(name).items() if gloss}
         word = cls(glossed | lexicon.unlearnt.get(name, {}))
+        word.is_ready_made = lexicon.entries.get(name, NO_ENTRY).is_ready_made
         if name in model.evidence:
             evidence = Evidence.unpack(model.evidence[name])
             lacking: list[np.ndarray | None] = [None] * (len(model.voters) - 1)
@@ -134,7 +136,8 @@ class Word:
 
         As a word's only labelled sense, `-` would outweigh its glosses. The finder still learns.
         """
-        instances = sorted(self.instances, key=lambda own: (own.marks, sorted(own.label.shares)))
+        words = (own for own in self.instances if own.label.name_share < 0.5)
+        instances = sorted(words, key=lambda own: (own.marks, sorted(own.label.shares)))
         labels = [instance.label for instance in instances]
         is_labelled = any(not (own.is_refusal or own.is_example or own.is_taught) for own in labels)
         if is_labelled or not (reads_glosses and any(self.listed.values())):
@@ -151,7 +154,11 @@ class Word:
             senses = []  # With nothing known of its rivals, one gloss would win with certainty.
         priors = [counts.get(sense, 0) / total if total else 0.0 for sense in senses]
         return Entry(
-            senses, priors, list(map(self.listed.get, senses)), self._reserve(senses, given)
+            senses,
+            priors,
+            list(map(self.listed.get, senses)),
+            self._reserve(senses, given),
+            self.is_ready_made,
         )
 
     def _reserve(self, senses: Sequence[str], given: Sequence[Instance]) -> float:
@@ -167,7 +174,9 @@ class Word:
         is_given = [not instance.label.is_taught for instance in self.instances]
         given = sorted(compress(self.instances, is_given), key=lambda instance: instance.marks)
         taught = Counter(self.earlier.taught if self.earlier else {})
-        taught.update(weight_by_sense([own.label for own in self.instances if own.label.is_taught]))
+        taught.update(
+            weight_by_sense([own.label for own in self.lessons(False) if own.label.is_taught])
+        )
         vectors = {
             number: vector
             for number, instance in enumerate(given if keeps_vectors else ())

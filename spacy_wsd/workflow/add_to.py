@@ -8,7 +8,7 @@ def add_to(host: Language, model: Model) -> Language:
     """Add all of a model's WSD components to the end of `host`, if it gives what they read.
 
     host: The pipeline to change, which is returned. It may hold another WSD model already.
-    model: A pipeline, its folder, or the name of its package.
+    model: A pipeline, or anything that `load` takes.
     """
     add_components(host, load_model(model))
     return host

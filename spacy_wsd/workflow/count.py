@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from ..corpus.outputs import COUNT_COLUMNS, check_replaceable
-from ..corpus.reading import Inputs, Row, files_at, listed, read_texts
+from ..corpus.reading import Inputs, Row, Words, files_at, listed, read_texts, read_words
 from ..counting.census import NO_VALUE, Census, Plan, example_of, take_census
 from ..counting.checks import Check, place_checks, read_checks
 from ..counting.counts import EXAMPLES_PER_SENSE, Counts, Example
@@ -33,6 +33,7 @@ def count(
     texts: str | Path | Iterable[Row | Path],
     output: str | Path | None = None,
     *,
+    words: Words | None = None,
     by: str | None = None,
     checked: Inputs | None = None,
     report: str | Path | None = None,
@@ -54,7 +55,7 @@ def count(
 ) -> Counts:
     """A row for each group, word and sense. The list's `tally` says what was not counted.
 
-    model: A pipeline, its folder, or the name of its package.
+    model: A pipeline, or anything that `load` takes.
     texts: A file or folder, or a list in which a string is a text, a dict is a row, and a Path is
         a file or folder.
     output: The table to write.
@@ -62,8 +63,8 @@ def count(
     checked: Files or rows with labels of uses that were drawn at random, as by `suggest`. They
         correct the counts, and give the shares 95% intervals.
     report: Also write charts and examples here, as an HTML page.
-    threshold, find, lines, commentary, gpu, force: As for `tag_files`.
-    n_process: How many processes; -1 for every core. More than one needs a saved model.
+    words, threshold, find, lines, commentary, gpu, force: As for `tag_files`.
+    n_process: As for `tag_files`. More than one needs a saved model.
     format, encoding, sheet: How to read the texts, where the defaults do not fit.
     key: The key file of `checked`.
     text_column, sense_column, word_column, sense_key: How to read both.
@@ -72,17 +73,18 @@ def count(
     options = Options(format, encoding, None, *columns, sheet, sense_key, lines, commentary)
     texts = [Path(texts)] if isinstance(texts, str | os.PathLike) else texts
     checked = None if checked is None else listed(checked)
-    n_process = count_processes(n_process)
+    wanted = None if words is None else read_words(words)
     if gpu:
         use_gpu()
-    spec = ModelSpec.of(model, threshold, find, gpu) if n_process > 1 else None
-    tagger = Tagger(model, threshold, find)
+    tagger = Tagger(model, threshold, find, wanted)
     job, checks = tagger.job(options), []
     # An iterator of rows is not held in memory, so its paths cannot be looked at first.
     given = texts if isinstance(texts, Sequence) else ()
     paths = [
         p for own in given if isinstance(own, Path) for p in files_at(own, tagger.job(options))
     ]
+    n_process = count_processes(n_process, lambda: tagger, paths)
+    spec = ModelSpec.of(model, threshold, find, gpu, wanted) if n_process > 1 else None
     _check_outputs(output, report, [paths, checked, key], force)
     if checked is not None:
         own_options = Options(None, None, key, *columns, sense_key=sense_key)

@@ -52,7 +52,7 @@ def evaluate(
 ) -> dict[str, Any]:
     """Score a model's answers to the given targets and, apart from that, its finding.
 
-    model: A pipeline, its folder, or the name of its package.
+    model: A pipeline, or anything that `load` takes.
     corpus: A file, several files, or rows of the JSONL form.
     output: Also write the metrics here, as JSON.
     report: Also write them here, as an HTML page.

@@ -11,6 +11,7 @@ import zipfile
 from pathlib import Path
 
 from .. import __version__
+from ..builtin import MODELS
 from ..pipeline.folders import load_model, model_folder
 from ..util.atomic import replacing
 from ..util.errors import WsdError
@@ -26,7 +27,7 @@ def package(
 ) -> Path:
     """Build a wheel, and return its path.
 
-    model: A model's folder, or the name of its package.
+    model: Anything that `load` takes.
     output: The folder for the wheel.
     name: Once installed, the model loads as `zh_` plus this.
     version: The package's version, such as "1.0.0".
@@ -35,7 +36,8 @@ def package(
     from spacy.cli.package import package as write_package
 
     folder = model_folder(model)
-    meta = dict(load_model(folder).meta)
+    nlp = load_model(folder)
+    meta = dict(nlp.meta)
     meta["name"] = (name or meta["name"]).replace("-", "_").removeprefix(f"{meta['lang']}_")
     meta["version"] = version or meta["version"]
     if not re.fullmatch(r"[a-z0-9]+(_[a-z0-9]+)*", meta["name"]):
@@ -54,6 +56,8 @@ def package(
         )
 
     with tempfile.TemporaryDirectory() as scratch:
+        if folder.is_relative_to(MODELS):  # There it shares the library's encoder.
+            nlp.to_disk(folder := Path(scratch, "whole"))
         Path(scratch, "meta.json").write_text(json.dumps(meta), "utf-8")
         with contextlib.redirect_stdout(io.StringIO()):
             write_package(folder, Path(scratch), Path(scratch, "meta.json"), create_sdist=False)

@@ -11,10 +11,10 @@ import numpy as np
 
 from ..corpus.labelling import blank_for_labelling
 from ..corpus.outputs import check_replaceable
-from ..corpus.reading import Row, read_texts, read_word_list
+from ..corpus.reading import Row, Words, read_texts, read_words
 from ..corpus.uses import contexts_of
 from ..data.answer import UNFAMILIAR
-from ..data.inventory import Inventory
+from ..data.inventory import NO_AUTHORITY
 from ..features.encoded import EncoderFeatures
 from ..features.hub_encoder import use_gpu
 from ..formats.files import check_output, write_file
@@ -25,7 +25,6 @@ from ..pipeline.folders import Model
 from ..tagging.sampling import Ask, Sample, sample_uses
 from ..tagging.tagger import Tagger
 from ..text.finder import Finder, check_find_mode
-from ..text.fold import fold_word
 from ..text.lexicon import Lexicon
 from ..training.picking import cluster_centres, most_typical
 from ..util.errors import WsdError
@@ -50,7 +49,7 @@ def suggest(
     texts: str | Path | Iterable[Row | Path],
     output: str | Path | None = None,
     *,
-    words: str | Path | Sequence[str] | None = None,
+    words: Words | None = None,
     limit: int = 100,
     random: bool = False,
     seed: int = 0,
@@ -74,7 +73,7 @@ def suggest(
     model: Picks uses that it doubts, finds unfamiliar or passed over. None if `words` is given.
     texts: A file or folder, or a list in which a string is a text and a Path is a file or folder.
     output: The sheet to write.
-    words: A list, a file with a word a line, or an inventory. Typical uses of each are picked.
+    words: A list, a string with commas, a file or an inventory. Typical uses of each are picked.
     limit: How many rows.
     random: Draw each word's uses at random instead, as `count` needs for its intervals.
     seed: Of that draw.
@@ -103,7 +102,7 @@ def suggest(
     if tagger:
         lexicon, ask = tagger.lexicon, tagger.disambiguator.ask
     else:
-        lexicon = _word_list(words or [], job)
+        lexicon = Lexicon.listing(read_words(words or [], encoding, job.notes))
         ask = partial(questions, Finder(lexicon))
     job.is_word = lexicon.has
 
@@ -135,20 +134,13 @@ def suggest(
         }
         shown = filled & {"guess", "confidence", "familiarity", "held_by"}
         write_file(Path(output), rows, job, ["senses", "picked", *shown])
+    if tagger and any(lexicon.entries[row.targets[0]["word"]].is_ready_made for row in rows):
+        job.note(NO_AUTHORITY)
+    for note in sample.notes:
+        job.note(note)
     if on_read:
         on_read(job)
     return [dict(row) for row in rows]
-
-
-def _word_list(words: str | Path | Sequence[str], job: Job) -> Lexicon:
-    listed: Inventory = (
-        read_word_list(words, Options(encoding=job.options.encoding), job.notes)
-        if isinstance(words, str | Path)
-        else {word: {} for word in words if fold_word(word)}
-    )
-    if not listed:
-        raise WsdError("The word list is empty.")
-    return Lexicon.listing(listed)
 
 
 def _in_turns(rankings: Iterable[Iterable[_Pick]], limit: int) -> list[_Pick]:

@@ -1,9 +1,10 @@
 """`tag` for Python values: rows in, rows out."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from ..corpus.reading import Row, as_record
+from ..corpus.reading import Row, Words, as_record, read_words
 from ..features.hub_encoder import use_gpu
 from ..formats.records import chunks
 from ..pipeline.folders import Model
@@ -15,14 +16,16 @@ def tag(
     model: Model,
     rows: Row | Iterable[Row],
     *,
+    words: Words | None = None,
     threshold: float | None = None,
     find: str = "auto",
     gpu: bool = False,
 ) -> list[dict]:
     """A row of the JSONL form for each text or row. Where it has no targets, they are found.
 
-    model: A pipeline, its folder, or the name of its package.
+    model: A pipeline, or anything that `load` takes.
     rows: A text or a row, or several.
+    words: Only these: a list, a string with commas, or a file of words.
     threshold: Abstain below this probability, whatever the model was saved with.
     find: "auto" judges each passage's style, "words" takes it as modern, "all" takes every match.
     gpu: Run a Hugging Face encoder on the GPU.
@@ -32,12 +35,13 @@ def tag(
     if gpu:
         use_gpu()
     tagger, items = (
-        Tagger(model, threshold, find),
+        Tagger(model, threshold, find, None if words is None else read_words(words)),
         [rows] if isinstance(rows, str | Mapping) else rows,
     )
     records = (as_record(row, number) for number, row in enumerate(items, 1))
     tagged: list[dict] = []
     for chunk in chunks(records):
-        tagger.tag(chunk)
+        for note in tagger.tag(chunk).notes:
+            warnings.warn(note, stacklevel=2)
         tagged += map(dict, chunk)
     return tagged

@@ -4,6 +4,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from ..corpus.outputs import check_replaceable
+from ..corpus.reading import Words, read_words
 from ..formats.files import check_output
 from ..formats.records import Job, Options
 from ..formats.source import STANDARD_STREAM
@@ -20,6 +21,7 @@ def tag_files(
     source: str | Path,
     output: str | Path | None = None,
     *,
+    words: Words | None = None,
     threshold: float | None = None,
     find: str = "auto",
     lines: str = "auto",
@@ -40,13 +42,13 @@ def tag_files(
 ) -> Tally:
     """Tag a file, or each file below a folder. Faults of single files are in the result's `errors`.
 
-    model: A model's folder, or the name of its package.
+    model: Anything that `load` takes.
     source: A file, a folder, or "-" for standard input.
     output: A file, a folder for a folder's outputs, or None for standard output.
-    threshold, find, gpu: As for `tag`.
+    words, threshold, find, gpu: As for `tag`.
     lines: "auto" joins lines that were wrapped, "keep" never does, and "join" always does.
     commentary: Also tag an edition's commentary, in rows of its own.
-    n_process: How many processes; -1 for every core.
+    n_process: How many processes: 0 for as many as the input is worth, -1 for every core.
     scheduler: The address of a Dask scheduler.
     to: The extension of a folder's outputs.
     force: Replace an output even if something of the user's would be lost.
@@ -55,7 +57,9 @@ def tag_files(
     """
     columns = text_column, sense_column, word_column
     options = Options(format, encoding, key, *columns, sheet, sense_key, lines, commentary)
-    spec, n_process = ModelSpec.of(model, threshold, find, gpu), count_processes(n_process)
+    spec = ModelSpec.of(model, threshold, find, gpu, None if words is None else read_words(words))
+    if spec.words:
+        spec.tagger()  # A word that it lacks is no fault of any one file.
     source, output, total = Path(source), Path(output or STANDARD_STREAM), Tally()
     if output == STANDARD_STREAM and (scheduler or source.is_dir()):
         raise WsdError("A folder or a cluster needs an output to write to. Give -o.")
@@ -66,6 +70,7 @@ def tag_files(
     if is_folder:
         jobs = folder_jobs(jobs[0], to.lstrip("."), Job(options, total.skipped, streaming=True))
     check_output(jobs[0].output)
+    n_process = count_processes(n_process, spec.tagger, [job.source for job in jobs])
     with locked(output) if is_folder else nullcontext():
         for job in (job for job in jobs if not job.untouched_stamp()):
             check_replaceable(

@@ -112,10 +112,17 @@ def train(
             training, finish = learn_more(earlier, gold), earlier.holding
         else:
             chosen = settings.config_for(gold)
-            _check_losses(guarded, gold, make_trainer(chosen).learners[0].recipe, None)
+            recipe = make_trainer(chosen).learners[0].recipe
+            _check_losses(guarded, gold, recipe, None)
+            if recipe.skips_names and not unlabelled:
+                raise WsdError("`skips_names` is learnt from a teacher, so it needs --unlabelled.")
             reading = Options(encoding=encoding, text_column=text_column)
             training = learn_anew(
-                chosen, gold, taught_texts(gold, unlabelled, teacher, reading) if unlabelled else ()
+                chosen,
+                gold,
+                taught_texts(gold, unlabelled, teacher, reading, recipe.skips_names)
+                if unlabelled
+                else (),
             )
             finish = partial(assemble, chosen["paths"]["base"], chosen["components"])
         results = training.cross_validated() if cross_validate or report else None

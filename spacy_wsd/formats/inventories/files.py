@@ -36,7 +36,7 @@ def read_inventories(paths: Sequence[Path], job: Job, needs_senses: bool = True)
     # The options for columns, sheet and format describe the corpus.
     job = replace(job, options=Options(encoding=job.options.encoding), streaming=False)
     senses = SenseList()
-    for path in dict.fromkeys(file for path in paths for file in _files_at(path)):
+    for path in dict.fromkeys(file for given in paths for file in _files_at(given)):
         earlier, senses.glosses = senses.glosses, {}
         before = {word: set(olds) for word, olds in senses.successors.items()}
         _read_into(senses, path, job, needs_senses)

@@ -41,7 +41,7 @@ class SenseList:
         for word, olds in words.items():
             for old in olds:
                 new, place = self.successors[word][old]
-                if new != old and new in olds and self.successors[word][new][0] not in (new, old):
+                if new != old and new in olds and _ends(self.successors[word], new):
                     raise WsdError(
                         f"{place}: {new} of {word} replaces {old}, and is itself replaced by "
                         f"{self.successors[word][new][0]}, so a label {new} could mean either. "
@@ -153,6 +153,16 @@ class SenseList:
     @cached_property
     def _lexicon(self) -> Lexicon:
         return Lexicon.listing(self.glosses)
+
+
+def _ends(successors: Mapping[str, tuple[str, str]], sense: str) -> bool:
+    """Whether a sense is replaced, and by no cycle, which `settle` reports."""
+    chain = [sense]
+    while chain[-1] in successors and (new := successors[chain[-1]][0]) != chain[-1]:
+        if new in chain:
+            return False
+        chain.append(new)
+    return len(chain) > 1
 
 
 def overlay(known: dict[str, str | None], later: dict[str, str | None], job: Job) -> None:

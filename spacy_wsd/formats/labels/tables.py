@@ -15,6 +15,7 @@ from ..records import (
     ACCEPTED,
     ANNOTATION_KEYS,
     CITATION_KEYS,
+    SENSES_ARE,
     UNCHECKED,
     Job,
     Position,
@@ -35,7 +36,7 @@ _SENSE_SEPARATOR = "|"
 _CONCORDANCE = ("left", "target", "right")
 _FIRST_COLUMNS = (*_CONCORDANCE, "word", "sense")
 _TARGET_COLUMNS = (
-    *("current", "guess", "confidence", "senses", "gloss", "score", "probs", ABSTAINED),
+    *("current", "guess", "confidence", "senses", "gloss", SENSES_ARE, "score", "probs", ABSTAINED),
     *("familiarity", "picked", "held_by", "weights", "example", UNCHECKED, ACCEPTED, "id"),
 )
 _KEPT_TEXT_COLUMNS = ("picked", "held_by", "guess", "current", UNCHECKED)
@@ -259,7 +260,10 @@ def write_concordance(path: Path, records: Iterable[Record], job: Job) -> None:
     filled = {
         key for record in first for own in record.targets for key in own if own[key] is not None
     }
-    shown = {*job.columns, *filled.intersection(_KEPT_TEXT_COLUMNS + _KEPT_JSON_COLUMNS)}
+    shown = {
+        *job.columns,
+        *filled.intersection(_KEPT_TEXT_COLUMNS + _KEPT_JSON_COLUMNS + (SENSES_ARE,)),
+    }
     if "probs" in shown | target_keys:  # Or a guess would come back as a label.
         shown |= {"probs", ABSTAINED}
     own = [name for name in _TARGET_COLUMNS if name in shown]

@@ -1,0 +1,67 @@
+"""The workflow `ready-made`: builds a ready-made model from its inventory and a folder of text."""
+
+import sys
+from pathlib import Path
+
+import spacy_wsd
+from spacy_wsd.builtin import INVENTORIES, MODELS
+from spacy_wsd.data.inventory import NO_AUTHORITY
+from spacy_wsd.features.small_encoder import NETWORK_FILE
+from spacy_wsd.pipeline.assembly import disambiguator_of
+from spacy_wsd.pipeline.folders import save_model
+from spacy_wsd.report.printing import show
+from spacy_wsd.util import progress
+
+# Few templates, since every word of a sentence is a target and the encoder knows the rest.
+TEMPLATES = [
+    "W-1",
+    "W+1",
+    "Host",
+    "P-1",
+    "P+1",
+    "C-1",
+    "C+1",
+    "C-2C-1",
+    "C+1C+2",
+    "C[-3,-1]",
+    "C[1,3]",
+]
+SETTINGS = {"templates": TEMPLATES, "ready_made": False, "skips_names": True}
+LICENCE = "Apache-2.0"
+
+
+def build(
+    style: str, texts: Path, output: Path, inventory: Path | None = None, **options: str
+) -> None:
+    with progress.shown():
+        nlp = spacy_wsd.train(
+            inventory=inventory or INVENTORIES / style,
+            unlabelled=texts,
+            preset="standard",
+            overrides={f"components.wsd.model.{name}": value for name, value in SETTINGS.items()},
+            on_summary=lambda summary: show(summary["notes"]),
+            **options,  # type: ignore[arg-type]
+        )
+    [model] = disambiguator_of(nlp).leads
+    entries = model.lexicon.entries
+    entries.update({word: entry._replace(is_ready_made=True) for word, entry in entries.items()})
+    # Words that a user adds later draw on it, as they do in any `standard` model.
+    voter, settings = model.encoder_voter, {"ready_made": True}
+    voter.classifier, model.style = voter.classifier.with_settings(settings), style
+    assert model.tuning
+    model.tuning.settings[-1] |= settings
+    description = f"Word senses of {style} Chinese. {NO_AUTHORITY}"
+    nlp.meta.update(name=f"wsd_{style}", description=description, license=LICENCE)
+    save_model(nlp, output)
+    if output.resolve().is_relative_to(MODELS.resolve()):
+        (output / "wsd" / NETWORK_FILE).unlink()
+    show([f"Saved {len(entries):,} words to {output}"])
+
+
+if __name__ == "__main__":
+    style, folder = sys.argv[1:]
+    if folder == "none":
+        sys.exit(
+            "Say where the raw text is:\nspacy project run ready-made . --vars.text_dir FOLDER"
+        )
+    build(style, Path(folder), MODELS / style)
