@@ -28,8 +28,9 @@ vars:
   # A corpus of your own, whose labels are added to the dictionary's senses.
   dictionary_labels: "none"
 
-  # A folder of raw text, modern and Classical, for the ready-made models.
-  text_dir: "none"
+  # Folders of raw text, for the ready-made models.
+  modern_text: "none"
+  classical_text: "none"
 
 directories: ["assets", "corpus", "training", "metrics", "packages"]
 
@@ -146,14 +147,14 @@ commands:
   - name: ready-made-modern
     help: "Build builtin:modern from its inventory and raw text. After a stop, it goes on where it was"
     script:
-      - 'python -m scripts.run scripts.ready_made modern "${vars.text_dir}"'
+      - 'python -m scripts.run scripts.ready_made modern "${vars.modern_text}"'
     deps: ["spacy_wsd/builtin/inventories"]
     outputs: ["spacy_wsd/builtin/models/modern"]
 
   - name: ready-made-classical
     help: "Build builtin:classical from its inventory and raw text. After a stop, it goes on where it was"
     script:
-      - 'python -m scripts.run scripts.ready_made classical "${vars.text_dir}"'
+      - 'python -m scripts.run scripts.ready_made classical "${vars.classical_text}"'
     deps: ["spacy_wsd/builtin/inventories"]
     outputs: ["spacy_wsd/builtin/models/classical"]
 

@@ -17,9 +17,9 @@ from unittest.mock import patch
 
 from spacy_wsd.corpus.merging import read_corpus
 from spacy_wsd.features.encoded import EncoderFeatures
-from spacy_wsd.features.vector_cache import FOLDER_VARIABLE
 from spacy_wsd.formats.records import Options, Record
 from spacy_wsd.report.printing import show, table
+from spacy_wsd.util.cache import FOLDER_VARIABLE
 
 BASE = "zh_core_web_sm"
 

@@ -4,7 +4,7 @@ import random
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import islice
+from itertools import compress, islice, product
 from pathlib import Path
 
 import numpy as np
@@ -17,83 +17,112 @@ from spacy_wsd.pipeline.folders import Model
 from spacy_wsd.tagging.tagger import Tagger
 from spacy_wsd.training.metrics import wilson_interval
 
-from .common import in_new_process, peak_megabytes, report, semeval, timed, varied, zuozhuan
+from .common import in_new_process, peak_megabytes, report, semeval, timed, varied
 
-SEEDS = range(3)
-LABELS = 15
-LARGE = 400  # Uses of a word, drawn with replacement, so that a sample is a small part of them.
-RARE = 0.1
-
-_HEADER = (
-    *("corpus", "uses a word", "checked", "covered", "rare covered", "width", "sample's width"),
-    *("error", "sample's error", "raw error", "no row"),
-)
+LABELS, N_WORDS, SEEDS = 15, 24, range(3)
+SIZES = 60, 250, 1200  # Of a word's uses in three groups.
 
 
-def intervals(data: Path, preset: str = "standard") -> None:
-    """Means over the senses that have a row. An error is the distance from the true share.
+def intervals(data: Path, preset: str = "fast") -> None:
+    """Each group draws its uses from a word's labelled ones, with shares of its own.
 
-    "no row" is the share of the true senses that neither the model nor the sample has.
+    With "repeated", it draws from 30 sentences, so that most occur several times and in several
+    groups. Otherwise each use is made distinct by a number at its end.
     """
-    corpora = {"SemEval-2007": sum(semeval(data), []), "Zuo Zhuan": sum(zuozhuan(data), [])}
-    if (data / "ancient").is_dir():
-        corpora["ancient"] = read_corpus(data / "ancient" / "train.jsonl").records
-    rows = []
-    for name, records in corpora.items():
-        trials: dict[tuple[str, str], list[tuple]] = defaultdict(list)
-        for generator in map(random.Random, SEEDS):
-            model, pools = _train(records, preset, generator)
-            large = [generator.choices(pool, k=LARGE) for pool in pools]
-            for size, own, checks in ("all", pools, 40), (LARGE, large, 40), (LARGE, large, 10):
-                trials[str(size), str(checks)] += _trial(model, own, checks, generator)
-        for setting, lines in trials.items():
-            truth, covered, *others = np.array(list(filter(None, lines))).T
-            means = covered.mean(), covered[truth < RARE].mean(), *np.mean(others, 1)
-            rows.append((name, *setting, *means, 1 - len(truth) / len(lines)))
-    title = f"95% intervals, with `{preset}` on {LABELS} labels a word ({len(SEEDS)} seeds)"
-    report(title, [_HEADER, *rows])
+    records = read_corpus(data / "ancient" / "train.jsonl").records
+    trials: dict[tuple, list[tuple]] = defaultdict(list)
+    for seed in SEEDS:
+        generator = random.Random(seed)
+        model, pools = _train(records, preset, generator)
+        for sentences in "distinct", "repeated":
+            rows = [
+                row for pool in pools for row in _uses(pool, sentences == "repeated", generator)
+            ]
+            for draw, checks in product(["each group", "pooled"], [10, 40]):
+                by, limit = (
+                    "book" if draw == "each group" else None,
+                    checks * len(SIZES) * len(pools),
+                )
+                sheet = _checked(model, rows, by, limit, seed)
+                for kind, *line in _trial(model, rows, sheet):
+                    trials[kind, sentences, draw, str(checks)].append(tuple(line))
+    header = "of", "sentences", "drawn from", "checks a group", "covered", "width", "checks' width"
+    lines = [(*key, *np.mean(trials[key], 0).tolist()) for key in sorted(trials)]
+    report(
+        f"95% intervals on `ancient`, with `{preset}` on {LABELS} labels a word", [header, *lines]
+    )
 
 
 def _train(records: list[Record], preset: str, generator: random.Random) -> tuple:
-    """The model, and each word's uses that it has not seen."""
+    """The model, and the uses that it has not seen of its commonest words."""
     by_word = defaultdict(list)
     for record in generator.sample(records, len(records)):
         by_word[record.locate(record.targets[0]).word].append(record)
-    labelled = [record for uses in by_word.values() for record in uses[:LABELS]]
-    nlp = spacy_wsd.train(labelled, preset=preset)
-    model, pools = Tagger(nlp).disambiguator, []
-    for uses in by_word.values():
-        is_seen = model.is_labelled(*places_of(uses))
-        pools.append([use for use, seen in zip(uses, is_seen, strict=True) if not seen])
-    return nlp, list(filter(None, pools))
+    pools = sorted(by_word.values(), key=len)[-N_WORDS:]
+    nlp = spacy_wsd.train([record for uses in pools for record in uses[:LABELS]], preset=preset)
+    model = Tagger(nlp).disambiguator
+    return nlp, [list(compress(uses, ~model.is_labelled(*places_of(uses)))) for uses in pools]
 
 
-def _trial(model: Model, pools: list, checks: int, generator: random.Random) -> Iterator[tuple]:
-    """A line for each true sense. A word must have more uses than checks, or it would be exact."""
-    pools = [pool for pool in pools if len(pool) > checks]
-    samples = [generator.sample(pool, checks) for pool in pools]
-    counts = spacy_wsd.count(model, sum(pools, []), checked=sum(samples, []))
-    rows = {(row["word"], row["sense"]): row for row in counts}
-    lexicon = Tagger(model).lexicon
-    for pool, sample in zip(pools, samples, strict=True):
-        word = lexicon.resolve(pool[0].locate(pool[0].targets[0]).word) or ""
-        seen = _senses(sample)
-        for sense, number in _senses(pool).items():
-            truth, (low, high) = number / len(pool), wilson_interval(seen[sense], checks)
-            if not (row := rows.get((word, sense))):
-                yield ()
-                continue
-            raw = counts.tally.senses[word, sense] / len(pool)
-            yield (
-                truth,
-                row["low"] - 1e-9 <= truth <= row["high"] + 1e-9,
-                *(row["high"] - row["low"], high - low),
-                *(abs(share - truth) for share in (row["share"], seen[sense] / checks, raw)),
-            )
+def _uses(pool: list[Record], repeats: bool, generator: random.Random) -> Iterator[dict]:
+    """`truth` is a column that the commands only carry along."""
+    pool = pool[:30] if repeats else pool
+    senses = [senses_of(record.targets[0])[0] for record in pool]
+    for book, size in enumerate(SIZES):
+        weights = {sense: generator.expovariate(1) ** 2 for sense in sorted(set(senses))}
+        for record in generator.choices(pool, [weights[sense] for sense in senses], k=size):
+            start, end, word = record.locate(record.targets[0])[:3]
+            mark = "" if repeats else f"{generator.randrange(10**6):06}"
+            yield {
+                "text": record["text"].rstrip("。") + mark,
+                "targets": [{"start": start, "end": end, "word": word}],
+                "book": str(book),
+                "truth": senses_of(record.targets[0])[0],
+            }
 
 
-def _senses(records: list[Record]) -> Counter[str]:
-    return Counter(senses_of(record.targets[0])[0] for record in records)
+def _checked(model: Model, rows: list[dict], by: str | None, limit: int, seed: int) -> list[dict]:
+    sheet = spacy_wsd.suggest(model, rows, random=True, by=by, limit=limit, seed=seed)
+    return [row | {"targets": [row["targets"][0] | {"sense": row["truth"]}]} for row in sheet]
+
+
+def _trial(model: Model, rows: list[dict], sheet: list[dict]) -> Iterator[tuple]:
+    """For each true share, and each difference between two: is it covered, and how widely?"""
+    with tempfile.TemporaryDirectory() as folder:
+        counts = spacy_wsd.count(
+            model, rows, by="book", checked=sheet, compare=Path(folder, "c.csv")
+        )
+    truths, seen = _senses(rows), _senses(sheet)
+
+    def share(among: dict, word: str, group: str, sense: str) -> float:
+        return among[word, group][sense] / max(among[word, group].total(), 1)
+
+    def alone(word: str, group: str, sense: str) -> np.ndarray:
+        size = seen[word, group].total()
+        limits = wilson_interval(seen[word, group][sense], size) if size else (0, 1)
+        return np.abs(np.array(limits) - share(seen, word, group, sense))
+
+    for row in counts:
+        if truth := share(truths, *(key := (row["word"], row["group"], row["sense"]))):
+            yield "shares", _covers(row, truth), row["high"] - row["low"], alone(*key).sum()
+    for row in counts.comparisons:
+        word, sense, *groups = list(row.values())[:4]
+        one, other = ((word, group, sense) for group in groups)
+        if share(truths, *one) or share(truths, *other):
+            truth = share(truths, *one) - share(truths, *other)
+            width = np.hypot(alone(*one), alone(*other)[::-1]).sum()
+            yield "differences", _covers(row, truth), row["high"] - row["low"], width
+
+
+def _covers(row: dict, truth: float) -> bool:
+    return row["low"] - 1e-9 <= truth <= row["high"] + 1e-9
+
+
+def _senses(rows: list[dict]) -> dict[tuple[str, str], Counter[str]]:
+    senses: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for row in rows:
+        senses[row["targets"][0]["word"], row["book"]][row["truth"]] += 1
+    return senses
 
 
 def speed(data: Path) -> None:

@@ -17,7 +17,10 @@ from spacy_wsd.text.identity import are_letters
 
 from .common import BASE, draw, labelled_corpora, report, semeval, timed
 
-_FIRST_ANSWER = "import spacy_wsd; spacy_wsd.{}; print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+_FIRST_ANSWER = (
+    "import spacy_wsd; spacy_wsd.{}; "
+    "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+)
 
 
 def no_labels(data: Path) -> None:

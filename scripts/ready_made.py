@@ -61,7 +61,5 @@ def build(
 if __name__ == "__main__":
     style, folder = sys.argv[1:]
     if folder == "none":
-        sys.exit(
-            "Say where the raw text is:\nspacy project run ready-made . --vars.text_dir FOLDER"
-        )
+        sys.exit(f"Say where the raw text is, with --vars.{style}_text FOLDER")
     build(style, Path(folder), MODELS / style)

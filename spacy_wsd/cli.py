@@ -114,15 +114,20 @@ def train(
 def tag(
     model: o.Model,
     source: Annotated[
-        Path, Argument(metavar="INPUT", help="Text, a corpus, a folder of them, or - for stdin.")
+        list[Path], Argument(metavar="TEXTS...", help="Files or folders, or - for stdin.")
     ],
     output: Annotated[Path | None, o.output_option("A file or folder (default: stdout).")] = None,
     words: o.Words = None,
+    labels: o.Labels = None,
+    inventory: o.Renamings = None,
     threshold: o.Threshold = None,
     find: o.Find = "auto",
     lines: o.Lines = "auto",
     commentary: o.Commentary = False,
     n_process: o.Processes = 0,
+    dropped: Annotated[
+        bool, Option("--dropped", help="Also list the matches that were dropped or passed over.")
+    ] = False,
     scheduler: Annotated[str | None, Option(help="The address of a Dask scheduler.")] = None,
     to: Annotated[str, Option(help="The extension of a folder's outputs.")] = "jsonl",
     gpu: o.Gpu = False,
@@ -137,9 +142,12 @@ def tag(
     sense_key: o.SenseKey = "Sense",
 ) -> None:
     """Find the targets in text, or answer the given ones."""
-    tally = _run(spacy_wsd.tag_files, locals())
+    tally = _run(spacy_wsd.tag_files, locals(), labels=labels or None)
     is_stdout_taken = output is None or str(output) == "-"
-    show(terminal.tagging(tally, source.is_dir()), to_stderr=is_stdout_taken or bool(tally.errors))
+    show(
+        terminal.tagging(tally, tally.files > 1 or source[0].is_dir()),
+        to_stderr=is_stdout_taken or bool(tally.errors),
+    )
     if tally.errors:
         raise WsdError("\n".join(tally.errors))
 
@@ -164,7 +172,7 @@ def explain(
         text, ranges = find_targets(Record.at("TEXT", {}), text, "")
         row = {"text": text, "targets": [{"start": start, "end": end} for start, end in ranges]}
     with warnings.catch_warnings(record=True) as notes:
-        explanations = spacy_wsd.explain(model, row, find=find, gpu=gpu)
+        explanations = spacy_wsd.explain(model, row, dropped=True, find=find, gpu=gpu)
     show((str(note.message) for note in notes), to_stderr=True)
     if as_json:
         show([json.dumps([asdict(explanation) for explanation in explanations])])
@@ -193,10 +201,11 @@ def suggest(
     ],
     output: Annotated[Path, o.output_option("The sheet to write, such as todo.xlsx.")],
     words: Annotated[
-        str | None, Option(help="In place of MODEL: words with commas, a list or an inventory.")
+        str | None, Option(help="Only these words, with or without MODEL: a file, or with commas.")
     ] = None,
     limit: o.Limit = 100,
     random: Annotated[bool, Option("--random", help="Draw a random sample, for `count`.")] = False,
+    by: o.By = None,
     seed: Annotated[int, Option(min=0, help="The seed of that draw.")] = 0,
     find: o.Find = "auto",
     lines: o.Lines = "auto",
@@ -215,7 +224,9 @@ def suggest(
     """Pick the uses most worth labelling, or a random sample to check."""
     arguments, jobs = dict(locals()), list[Any]()
     del arguments["paths"]
-    model, texts = (None, paths) if words else (paths[0], paths[1:])
+    from .pipeline.folders import is_model
+
+    model, texts = (None, paths) if words and not is_model(paths[0]) else (paths[0], paths[1:])
     if not texts:
         raise WsdError("Give a model and then the texts, or the texts and --words.")
     rows = _run(
@@ -232,12 +243,18 @@ def count(
     model: o.Model,
     texts: Annotated[list[Path], Argument(metavar="TEXTS...", help="Files or folders.")],
     output: Annotated[Path, o.output_option("The table to write, such as counts.xlsx.")],
-    by: Annotated[str | None, Option(help="Count each file, folder or value of a column.")] = None,
+    by: o.By = None,
+    order: Annotated[str | None, Option(help="Groups in your order, with commas.")] = None,
+    compare: Annotated[
+        Path | None, Option(metavar="TABLE", help="Also write the differences between groups.")
+    ] = None,
     checked: Annotated[
         list[Path] | None, Option(help="A filled sheet from `suggest --random`, for intervals.")
     ] = None,
     report: o.Report = None,
     words: o.Words = None,
+    labels: o.Labels = None,
+    inventory: o.Renamings = None,
     threshold: o.Threshold = None,
     find: o.Find = "auto",
     lines: o.Lines = "auto",
@@ -255,8 +272,8 @@ def count(
     sense_key: o.SenseKey = "Sense",
 ) -> None:
     """Count each sense, and with a checked sample give its share an interval."""
-    counts = _run(spacy_wsd.count, locals(), checked=checked or None)
-    written = [f"Wrote {path}" for path in (output, report) if path and str(path) != "-"]
+    counts = _run(spacy_wsd.count, locals(), checked=checked or None, labels=labels or None)
+    written = [f"Wrote {path}" for path in (output, compare, report) if path and str(path) != "-"]
     show([*counting(counts), *written], to_stderr=str(output) == "-")
 
 

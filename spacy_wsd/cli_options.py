@@ -70,3 +70,10 @@ Overrides = Annotated[
 Teacher = Annotated[
     str | None, Option(help="The teacher's Hugging Face id or folder (default: bert-base-chinese).")
 ]
+Labels = Annotated[
+    list[Path] | None, Option(help="A corrected concordance or corpus, which overrules the model.")
+]
+Renamings = Annotated[
+    list[Path] | None, Option(help="An inventory whose `replaces` renames the labels' senses.")
+]
+By = Annotated[str | None, Option(help="Take each work, section, file, folder or column's value.")]

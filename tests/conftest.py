@@ -1,6 +1,7 @@
 import os
 from importlib.util import find_spec
 
+import flowers
 import pytest
 import spacy
 from helpers import SAMPLE, SAMPLE_INVENTORY, SHARED
@@ -98,3 +99,13 @@ def nlp(model_dir):
 @pytest.fixture(scope="session")
 def tagged_nlp(base):
     return spacy_wsd.train(SAMPLE, base=base, preset="fast")
+
+
+@pytest.fixture(scope="session")
+def flower_model(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("count")
+    (folder / "senses.csv").write_text(flowers.INVENTORY, "utf-8")
+    spacy_wsd.train(
+        flowers.TRAINING, folder / "model", inventory=folder / "senses.csv", preset="fast"
+    )
+    return folder / "model"

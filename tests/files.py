@@ -75,5 +75,10 @@ def write(path, rows, columns=(), **options):
 
 def texts(path, words=("中医", "带"), **options):
     """The rows that `tag` would be given by a model of these words, and the job."""
-    job = Job(Options(**options), streaming=True, is_word=words.__contains__, cited_as="cited")
+    job = Job(
+        Options(**options),
+        streaming=True,
+        is_word=words.__contains__,
+        cited_as={Path(path): "cited"},
+    )
     return [cite(record) for record in read_files([Path(path)], job)], job

@@ -133,7 +133,7 @@ def test_each_hit_has_its_own_citation(tmp_path):
 
     path = put(tmp_path / "t.txt", MANDOKU)
     for name in "out.csv", "out.jsonl":
-        record = next(read_files([path], Job(streaming=True, cited_as="孟子.txt")))
+        record = next(read_files([path], Job(streaming=True, cited_as={path: "孟子.txt"})))
         starts = map(record["text"].index, "遠將")
         write(tmp_path / name, [record.with_targets([{"start": n, "end": n + 1} for n in starts])])
     with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:

@@ -29,7 +29,7 @@ def sheet(path):
 
 
 def counts(path):
-    write_table(path, COUNT_COLUMNS, [["all", "带", "a", None, 1, 1.0, None, None, 2.5]])
+    write_table(path, COUNT_COLUMNS, [["all", "带", "a", None, 1, 1.0, None, None, 2.5, 1, 1, 0]])
     return path
 
 

@@ -122,9 +122,9 @@ def test_the_input_is_never_overwritten(model_dir, tmp_path):
 def test_a_file_is_streamed(model_dir, texts, tmp_path, monkeypatch):
     written, tag = [], Tagger.tag
 
-    def spy(self, records):
+    def spy(self, *arguments):
         written.append(sum(path.stat().st_size for path in tmp_path.rglob("*")))
-        return tag(self, records)
+        return tag(self, *arguments)
 
     monkeypatch.setattr(Tagger, "tag", spy)
     tag_files(model_dir, texts / "0.txt", tmp_path / "out.jsonl")

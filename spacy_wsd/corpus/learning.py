@@ -52,7 +52,14 @@ def read_into(
 def learn_anew(config: Config, corpus: Corpus, taught: Sequence[LabelledText] = ()) -> Training:
     trainer = make_trainer(config)
     texts = read_into(trainer, corpus, config["paths"]["base"], taught)
-    return Training([(trainer, trainer.fit(), texts)])
+    return Training([(trainer, _fitted(trainer, corpus), texts)])
+
+
+def _fitted(trainer: Trainer, corpus: Corpus) -> Disambiguator:
+    model = trainer.fit()
+    for member in model.members:
+        member.model.lexicon.note_renamings(corpus.renamings)
+    return model
 
 
 def learn_more(start: Start, corpus: Corpus) -> Training:
@@ -80,5 +87,5 @@ def learn_more(start: Start, corpus: Corpus) -> Training:
         if replaced := trainer.add(texts, inventory, renamings, annotation):
             words = ", ".join(shortened(replaced, 20))
             corpus.notes.append(f"Your senses take the place of the ready-made ones for: {words}.")
-        parts.append((trainer, trainer.fit(), texts))
+        parts.append((trainer, _fitted(trainer, corpus), texts))
     return Training(parts)

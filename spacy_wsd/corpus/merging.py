@@ -12,6 +12,7 @@ from ..data.inventory import NOT_THIS_WORD, Inventory
 from ..data.label import LabelledText
 from ..formats.files import with_key
 from ..formats.inventories.files import read_inventories
+from ..formats.inventories.senses import rename_senses
 from ..formats.records import (
     UNCHECKED,
     Job,
@@ -142,7 +143,7 @@ def read_corpus(
     """
     job, items = Job(options or Options()), [] if source is None else listed(source)
     inventories = [Path(path) for path in listed(inventory or [])]
-    files = _read_each(items, job)
+    files = read_each(items, job)
     senses = read_inventories(inventories, job)
     senses.examples *= with_examples
     paths = [item for item in items if _is_path(item)] if items else inventories
@@ -151,7 +152,20 @@ def read_corpus(
     if inventories:
         senses.choose_words(chain(*files))
     corpus.renamings = senses.renamings
-    corpus.renamed = senses.rename(chain(senses.examples, *files))
+    if known:
+        listed_again = {
+            word: senses.glosses.get(senses.lexicon.resolve(word) or "", ())
+            for word in known.renamings
+        }
+        former = {
+            word: {old: new for old, new in names.items() if old not in listed_again[word]}
+            for word, names in known.renamings.items()
+        }
+        corpus.renamed = rename_senses(chain(*files), former, known)
+    if senses.renamings:
+        corpus.renamed += rename_senses(
+            chain(senses.examples, *files), senses.renamings, senses.lexicon
+        )
     corpus.records = senses.examples
     if files:
         corpus.records, corpus.conflicts = settle_conflicts([senses.examples, *files], job.skipped)
@@ -160,7 +174,7 @@ def read_corpus(
     return corpus
 
 
-def _read_each(items: list[Any], job: Job) -> list[list[Record]]:
+def read_each(items: list[Any], job: Job, needs_columns: bool = True) -> list[list[Record]]:
     """The records of each file. Rows that stand together count as one file."""
     files: list[list[Record]] = []
     for is_path, group in groupby(enumerate(items, 1), lambda item: _is_path(item[1])):
@@ -169,7 +183,7 @@ def _read_each(items: list[Any], job: Job) -> list[list[Record]]:
             files += [list(read_file(path, job)) for path in paths]
         else:
             files.append([as_record(row, number) for number, row in group])
-    for message in filter(None, job.missing.values()):
+    for message in filter(None, job.missing.values() if needs_columns else ()):
         raise WsdError(message)
     kept = set(map(id, with_key(list(chain(*files)), job)))  # The key labels them in place.
     return [[record for record in file if id(record) in kept] for file in files]

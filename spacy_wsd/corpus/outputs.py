@@ -18,12 +18,16 @@ from ..formats.source import STANDARD_STREAM, extension, read_text
 from ..formats.workbook import is_as_written
 from ..util.atomic import replacing
 from ..util.errors import WsdError
+from ..util.ledger import is_as_noted
 from .reading import read_file
 from .uses import identify_targets
 
 COUNT_COLUMNS = (
     *("group", "word", "sense", "gloss", "count", "share", "low", "high"),
-    "per_10k_characters",
+    *("per_10k_characters", "uses", "tagged", "checked"),
+)
+COMPARISON_COLUMNS = (
+    *("word", "sense", "group", "other_group", "share", "other_share", "difference", "low", "high"),
 )
 SENSE_COLUMNS = ("word", "sense", "pos", "gloss", "examples", SENSES_ARE)
 PAGE_MARK = '<meta name="generator" content="spacy_wsd">'
@@ -73,11 +77,24 @@ def check_replaceable(
             loss = check(path, Job(own, streaming=True)) if path.stat().st_size else None
         except WsdError:  # A typo in one row must not put the other rows at risk.
             loss = f"{_FOREIGN}, or {_EDITED}"
+        # A corpus is compared row by row, so it may have been edited without loss.
+        if (
+            not loss
+            and kind not in with_contents
+            and path.stat().st_size
+            and is_as_noted(path) is False
+        ):
+            loss = _EDITED
     if loss:
         raise WsdError(
             f"The output {path} {loss}, so it is not overwritten. Write to another file, or give "
             "--force."
         )
+
+
+def write_json(path: str | Path, value: Any) -> None:
+    with replacing(path, is_noted=True) as draft:
+        draft.write_text(json.dumps(value, ensure_ascii=False, indent=1) + "\n", "utf-8")
 
 
 def write_config(path: str | Path, text: str) -> None:
@@ -99,14 +116,20 @@ def _is_same_file(path: Path, other: object) -> bool:
 def _tagged(path: Path, job: Job) -> str | None:
     if extension(path) == "key":
         return "has labels" if keys.read_key(path, job).has_labels else None
-    is_conllu, has_guess = extension(path) == "conllu", False
+    is_conllu, has_guess, labelled = extension(path) == "conllu", False, None
+    is_untouched = is_as_noted(path)  # Then any labels in it came from --labels.
     for record in read_file(path, job):
+        guesses = [target for target in record.targets if is_guess(target)]
         if any(senses_of(target) and not is_guess(target) for target in record.targets):
-            return _labelled(record)
-        if not is_conllu and ("targets" not in record or not all(map(is_guess, record.targets))):
+            labelled = labelled or _labelled(record)
+        elif not is_conllu and ("targets" not in record or len(guesses) < len(record.targets)):
             return _FOREIGN
-        has_guess = has_guess or bool(record.targets)
-    return _FOREIGN if is_conllu and not has_guess else _layout(path, job, {"probs"})
+        has_guess = has_guess or bool(guesses)
+        if labelled and not is_untouched:
+            return labelled
+    if not has_guess and (labelled or is_conllu):
+        return labelled or _FOREIGN
+    return _layout(path, job, {"probs"})
 
 
 def _sheet(path: Path, job: Job) -> str | None:
@@ -181,10 +204,10 @@ def _resaved(path: Path) -> str | None:
     return _EDITED if extension(path) == "xlsx" and not is_as_written(path) else None
 
 
-def _counts(path: Path, job: Job) -> str | None:
+def _figures(columns: Sequence[str], path: Path, job: Job) -> str | None:
     is_table = extension(path) in SHEETS
     headers: Iterable[Any] = [_header(path, job)] if is_table else read_rows(path, job)
-    is_ours = all(tuple(header) == COUNT_COLUMNS for header in headers)
+    is_ours = all(len(own) > 3 and tuple(own) == columns[: len(own)] for own in headers)
     return _resaved(path) if is_ours else _FOREIGN
 
 
@@ -231,7 +254,8 @@ def _config(path: Path, job: Job) -> str | None:
 _CHECKS: dict[str, Callable[[Path, Job], str | None]] = {
     "tagged": _tagged,
     "sheet": _sheet,
-    "counts": _counts,
+    "counts": partial(_figures, COUNT_COLUMNS),
+    "comparisons": partial(_figures, COMPARISON_COLUMNS),
     "metrics": partial(_json_with, {"micro", "macro"}),
     "agreement": partial(_json_with, {"items", "agreement", "kappa"}),
     "page": _page,

@@ -25,6 +25,7 @@ Words = str | Path | Sequence[str]
 """A file of words, an inventory, a list, or one string with commas."""
 
 _IN_A_PATH = re.compile(r"[/\\]|\.[A-Za-z]{2,5}$")
+_READMES = {f"readme{suffix}" for suffix in ("", ".org", ".md", ".txt", ".rst")}
 _WORD_SEPARATOR = re.compile(r"[\s,，、;；]+")
 _NOT_IN_A_WORD = re.compile(r"[。.:：_()（）]|^\d")
 
@@ -53,7 +54,7 @@ def read_file(path: Path, job: Job) -> Iterator[Record]:
 def _numbered(docs: Iterable[Record], path: Path, job: Job) -> Iterator[Record]:
     for number, record in enumerate(docs, 1):
         if job.streaming:
-            record.file, record.line = job.cited_as or path.as_posix(), number
+            record.file, record.line = job.cited_as.get(path, path.as_posix()), number
         yield checked(record)
 
 
@@ -104,6 +105,10 @@ def files_below(folder: Path, job: Job, but_not: Path | None = None) -> list[Pat
             elif path.suffix == ".ann" and path.with_suffix(".txt").is_file():
                 # As a corpus, the text brings its annotations along.
                 job.skipped.update(["brat's .ann files, whose texts are read"] * job.streaming)
+            elif path.name.lower() in _READMES and len(paths) > 1:
+                job.skipped["readme files, which are no part of a book"] += 1
+            elif path.resolve() in seen:
+                continue
             elif path.is_file():
                 found.append(path)
             elif not path.is_dir():

@@ -1,32 +1,31 @@
 """The pass that `count` makes over the texts. Memory grows with the table, not with the text."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from heapq import nlargest
-from itertools import groupby
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 import numpy as np
 
-from ..counting.counts import EXAMPLES_PER_SENSE, Example
 from ..data.answer import Answer
+from ..data.inventory import NOT_THIS_WORD, Entry
 from ..data.label import Label
-from ..formats.records import Record, chunks, citation, is_guess, senses_of
+from ..formats.records import Record, chunks, label_of
+from ..model.batch import Batch
 from ..model.member import Answers
+from ..tagging.labels import Labels, known_targets
 from ..tagging.tagger import Tagger
 from ..tagging.tally import Tally
 from ..tagging.workers import ModelSpec, map_in_order, process_pool
-from ..text.contexts import Contexts
-from ..text.hashing import look_up
-from ..text.identity import Identity
+from ..text.hashing import code_points, running_sums
+from ..text.identity import are_letters
+from .draws import marks_at
+from .examples import Example, best_examples, example_of
+from .groups import file_of, group_of, with_column
 
-WHOLE, NO_VALUE = "all", "(none)"
-LABELS_NOT_READ = "The texts have labels of their own. What is counted is the model's answers."
-
-_EXAMPLE_REACH = 14
+Key = tuple[str, str, str]
+"""A group, a word and a sense."""
 
 
 class Plan(NamedTuple):
@@ -34,33 +33,63 @@ class Plan(NamedTuple):
 
     by: str | None
     wants_examples: bool
+    labels: Labels
     checked_words: frozenset[str]
-    checked_marks: np.ndarray  # Sorted.
+    checked_marks: frozenset[int]
+    drawn_by: tuple[str | None, ...]  # The groupings of the samples.
+
+
+class Part(NamedTuple):
+    """Occurrences of a checked word that no grouping and no draw tells apart."""
+
+    word: str
+    group: str
+    file: str
+    is_bound: bool
+    drawn_groups: tuple[str, ...]
+
+
+@dataclass
+class PartCounts:
+    marks: int = 0  # Their sum, with those that have labels.
+    n_trained: int = 0  # How many have a label in the model.
+    n_labelled: int = 0  # How many others have one.
+    size: int = 0  # How many have none, and by sense the sum of their probabilities.
+    predicted: Counter[str] = field(default_factory=Counter)
+
+    def add(self, other: "PartCounts") -> None:
+        self.marks += other.marks
+        self.n_trained += other.n_trained
+        self.n_labelled += other.n_labelled
+        self.size += other.size
+        self.predicted.update(other.predicted)
 
 
 @dataclass
 class Census:
-    """Of some texts. The last four are only for words that have checked uses."""
-
     tally: Tally = field(default_factory=Tally)
     characters: Counter[str] = field(default_factory=Counter)  # By group, in the order met.
-    # By group, word and sense.
-    answers: Counter[tuple[str, str, str | None]] = field(default_factory=Counter)
-    examples: dict[tuple[str, str], list[Example]] = field(default_factory=dict)
-    # By group, word and sense: the labels of uses that the model was trained on.
-    trained: Counter[tuple[str, str, str]] = field(default_factory=Counter)
-    # By group and word: how many other uses there are, and by sense the sum of their probabilities.
-    sizes: Counter[tuple[str, str]] = field(default_factory=Counter)
-    predicted: Counter[tuple[str, str, str]] = field(default_factory=Counter)
-    # By group, word and the mark of a checked use.
-    copies: Counter[tuple[str, str, int]] = field(default_factory=Counter)
+    tagged: Counter[tuple[str, str, str | None]] = field(default_factory=Counter)  # By the model.
+    known: Counter[Key] = field(default_factory=Counter)  # By a person.
+    overruled: Counter[tuple[str, str, str | None]] = field(default_factory=Counter)  # Of `tagged`.
+    examples: dict[Key, list[Example]] = field(default_factory=dict)
+    # The rest is only for words that have checks.
+    likeliest: Counter[Key] = field(default_factory=Counter)  # Whatever the threshold.
+    parts: dict[Part, PartCounts] = field(default_factory=lambda: defaultdict(PartCounts))
+    # The occurrences of checked uses, by part, mark and the senses of any label that they have.
+    copies: Counter[tuple[Part, int, tuple]] = field(default_factory=Counter)
+
+    def __getstate__(self) -> dict:
+        return self.__dict__ | {"parts": dict(self.parts)}
 
     def add(self, other: "Census") -> None:
         self.tally.add(other.tally)
-        for name in "characters", "answers", "trained", "sizes", "predicted", "copies":
+        for name in "characters", "tagged", "known", "overruled", "likeliest", "copies":
             getattr(self, name).update(getattr(other, name))
+        for part, counts in other.parts.items():
+            self.parts[part].add(counts)
         for key, examples in other.examples.items():
-            self.examples[key] = _surest([*self.examples.get(key, ()), *examples])
+            self.examples[key] = best_examples([*self.examples.get(key, ()), *examples])
 
 
 def take_census(
@@ -68,7 +97,7 @@ def take_census(
 ) -> Census:
     """More than one process needs a `ModelSpec`."""
     total, count_chunk = Census(), partial(_count_chunk, tagger, plan)
-    parts = _with_column(_chunks_of_each_file(records), plan.by)
+    parts = with_column(chunks(records), plan.by)
     if n_process == 1:
         for part in parts:
             total.add(count_chunk(part))
@@ -79,122 +108,125 @@ def take_census(
     return total
 
 
-def group_of(record: Record, by: str | None) -> str:
-    """A column named file or folder comes before the place that a row was read from."""
-    if by is None:
-        return WHOLE
-    value = record.get(by, record.get(f"text {by}"))  # Sheets rename a column that they have too.
-    if value is None and by in ("file", "folder") and (file := record.get("file") or record.file):
-        value = file if by == "file" else PurePosixPath(str(file)).parent
-    return NO_VALUE if value is None else str(value).strip() or NO_VALUE
-
-
-def marks_of(contexts: Contexts) -> np.ndarray:
-    """Digests by which a checked use is known again in the texts."""
-    return Identity(contexts).uses[:, 0]
-
-
-def example_of(record: Record, start: int, end: int, score: float | None) -> Example:
-    text, cited = record["text"], citation(record, start)
-    file = "/".join(str(cited.pop("file", "")).split("/")[-2:])
-    page = " ".join(str(cited[key]) for key in ("page", "page_line") if key in cited)
-    source = ", ".join(filter(None, [file, f"line {cited['line']}", page])) if cited else ""
-    left, right = text[max(start - _EXAMPLE_REACH, 0) : start], text[end : end + _EXAMPLE_REACH]
-    return Example(left, text[start:end], right, source or record.place, score)
-
-
-def _chunks_of_each_file(records: Iterable[Record]) -> Iterator[list[Record]]:
-    """As under `tag`, one file has no say in the style of the next."""
-    for _, of_file in groupby(records, lambda record: record.file):
-        yield from chunks(of_file)
-
-
-def _with_column(parts: Iterable[list[Record]], by: str | None) -> Iterator[list[Record]]:
-    """A mistyped column is an error at once, rather than after hours."""
-    for number, part in enumerate(parts):
-        if not number and all(by not in row and group_of(row, by) == NO_VALUE for row in part):
-            names = dict.fromkeys(key for row in part for key in row)
-            choices = ["file", "folder"] * bool(part[0].file)
-            choices += [str(name) for name in names if name not in ("text", "targets")]
-            hint = f"Choose from: {', '.join(choices)}." if choices else "Give rows that have it."
-            raise part[0].error(f"has no column {by!r} to count by. {hint}")
-        yield part
+def probs_of(answer: Answer, entries: Mapping[str, Entry]) -> dict[str, float]:
+    """Among the senses that the model has. Empty if it does not know the word."""
+    if not answer.probs:
+        return {}
+    entry = entries[answer.word]
+    if answer.sense == NOT_THIS_WORD and NOT_THIS_WORD not in entry.senses:  # Part of a name.
+        return {NOT_THIS_WORD: 1.0}
+    return {s: p / (1 - entry.reserve) for s, p in zip(entry.senses, answer.probs, strict=True)}
 
 
 def _count_chunk(model: Tagger | ModelSpec, plan: Plan, records: list[Record]) -> Census:
     tagger = model.tagger() if isinstance(model, ModelSpec) else model
     batch = tagger.batch(records)
-    results = tagger.answer(records, batch)
-    census, groups = Census(_tally(records, results)), [group_of(row, plan.by) for row in records]
-    for group, record in zip(groups, records, strict=True):
-        census.characters[group] += sum(map(len, record["text"].split()))
-    numbers = results.places[:, 0].tolist()
-    uses = [(groups[n], answer) for n, answer in zip(numbers, results.answers, strict=True)]
-    census.answers.update([(group, answer.word, answer.sense) for group, answer in uses])
+    results, groups = tagger.answer(records, batch), [group_of(row, plan.by) for row in records]
+    matches = results.passed_over()
+    taken = plan.labels.of_matches(records, batch, matches)
+    census = Census(
+        Tally.of(results._replace(passed_over=lambda: [m for m in matches if m not in taken]))
+    )
+    for group, n_letters in zip(groups, _count_letters(records), strict=True):
+        census.characters[group] += n_letters
+    numbers, answers = results.places[:, 0].tolist(), results.answers
+    keys = [
+        (groups[n], answer.word, answer.sense) for n, answer in zip(numbers, answers, strict=True)
+    ]
+    census.tagged.update(keys)
+    trained = tagger.disambiguator.known_labels(
+        batch, results.places, [own.word for own in answers]
+    )
+    labels = (
+        trained | _own_labels(records, results) | plan.labels.at(records, batch, results.places)
+    )
+    census.overruled.update(keys[row] for row in labels)
+    known = [(numbers[row], *answers[row][:3], label) for row, label in labels.items()]
+    for number, start, end, word, label in [
+        *known,
+        *((*own[:4], label) for own, label in taken.items()),
+    ]:
+        census.known.update({(groups[number], word, s): own for s, own in label.shares.items()})
+        if plan.wants_examples and len(label.shares) == 1:
+            key, example = (
+                (groups[number], word, min(label.shares)),
+                example_of(records[number], start, end),
+            )
+            census.examples[key] = best_examples([*census.examples.get(key, ()), example])
     if plan.wants_examples:
-        census.examples = _examples([records[n] for n in numbers], results.answers)
-    if rows := [n for n, answer in enumerate(results.answers) if answer.word in plan.checked_words]:
-        places, words = results.places[rows], [results.answers[row].word for row in rows]
-        labels = tagger.disambiguator.known_labels(batch, places, words)
-        marks = marks_of(batch.plain_contexts(places))
-        _add_for_checks(census, [uses[n] for n in rows], marks, labels, results, plan)
+        _add_examples(census, records, results, keys, labels)
+    if rows := [row for row, answer in enumerate(answers) if answer.word in plan.checked_words]:
+        _add_parts(census, plan, records, batch, results, rows, trained, labels)
     return census
 
 
-def _tally(records: Sequence[Record], results: Answers) -> Tally:
-    tally, targets = Tally.of(results), (own for record in records for own in record.targets)
-    if any(senses_of(target) and not is_guess(target) for target in targets):
-        tally.notes.append(LABELS_NOT_READ)
-    return tally
+def _count_letters(records: Sequence[Record]) -> list[int]:
+    texts = [record["text"] for record in records]
+    sums = running_sums(are_letters(code_points("".join(texts))))
+    return np.diff(sums[running_sums(np.array(list(map(len, texts))))]).tolist()
 
 
-def _examples(
-    records: Sequence[Record], answers: Sequence[Answer]
-) -> dict[tuple[str, str], list[Example]]:
-    """`records` has that of each answer."""
-    by_sense = defaultdict(list)
-    for number, (_, _, word, sense, probs, _) in enumerate(answers):
-        if sense and probs:
-            by_sense[word, sense].append((max(probs), -number))
-    return {
-        key: _surest(
-            example_of(records[-n], answers[-n].start, answers[-n].end, score)
-            for score, n in nlargest(2 * EXAMPLES_PER_SENSE, scored)
-        )
-        for key, scored in by_sense.items()
+def _own_labels(records: Sequence[Record], results: Answers) -> dict[int, Label]:
+    """Those that the counted rows have themselves, as a corrected concordance does."""
+    labels = {
+        (number, own["start"], own["end"]): label_of(own)
+        for number, record in enumerate(records)
+        for own in known_targets(record)
     }
+    places = map(tuple, results.places.tolist() if labels else ())
+    return {row: labels[place] for row, place in enumerate(places) if place in labels}
 
 
-def _surest(examples: Iterable[Example]) -> list[Example]:
-    distinct: dict[tuple, Example] = {}
-    for example in sorted(examples, key=lambda example: -(example.score or 0)):
-        distinct.setdefault(example[:3], example)
-    return list(distinct.values())[:EXAMPLES_PER_SENSE]
-
-
-def _add_for_checks(
+def _add_examples(
     census: Census,
-    uses: Sequence[tuple[str, Answer]],
-    marks: np.ndarray,
-    labels: Mapping[int, Label],
+    records: Sequence[Record],
     results: Answers,
-    plan: Plan,
+    keys: Sequence[tuple[str, str, str | None]],
+    labels: Mapping[int, Label],
 ) -> None:
-    """`suggest` never draws a use whose label the model knows, so those are kept apart."""
-    probs = defaultdict(list)
-    for row in np.flatnonzero(look_up(plan.checked_marks, marks)[1]).tolist():
-        if row not in labels:
-            census.copies[uses[row][0], uses[row][1].word, int(marks[row])] += 1
-    for row, (group, answer) in enumerate(uses):
-        if row in labels:
-            census.trained.update(
-                {(group, answer.word, s): own for s, own in labels[row].shares.items()}
-            )
+    scored: dict[Key, list[tuple[float, int]]] = defaultdict(list)
+    for row, ((group, word, sense), answer) in enumerate(zip(keys, results.answers, strict=True)):
+        if sense and answer.probs and row not in labels:
+            scored[group, word, sense].append((-max(answer.probs), row))
+    for key, rows in scored.items():
+        examples = (
+            example_of(records[results.places[row, 0]], *results.answers[row][:2], -score)
+            for score, row in sorted(rows)[:6]
+        )
+        census.examples[key] = best_examples([*census.examples.get(key, ()), *examples])
+
+
+def _add_parts(
+    census: Census,
+    plan: Plan,
+    records: Sequence[Record],
+    batch: Batch,
+    results: Answers,
+    rows: list[int],
+    trained: Mapping[int, Label],
+    labels: Mapping[int, Label],
+) -> None:
+    places, wheres = results.places[rows], {}
+    for number in set(places[:, 0].tolist()):
+        record = records[number]
+        drawn = tuple(group_of(record, by) for by in plan.drawn_by)
+        wheres[number] = group_of(record, plan.by), file_of(record), drawn
+    for row, number, mark, is_bound in zip(
+        rows, places[:, 0].tolist(), *marks_at(batch, places), strict=True
+    ):
+        answer, (group, file, drawn) = results.answers[row], wheres[number]
+        counts = census.parts[part := Part(answer.word, group, file, is_bound, drawn)]
+        counts.marks += mark
+        if row in trained:
+            counts.n_trained += 1
+        elif row in labels:
+            counts.n_labelled += 1
         else:
-            probs[group, answer.word].append(answer.probs)
-    for (group, word), rows in probs.items():
-        census.sizes[group, word] = len(rows)
-        if scored := list(filter(None, rows)):
-            sums = (np.sum(scored, 0) / (1 - results.entries[word].reserve)).tolist()
-            keys = ((group, word, sense) for sense in results.entries[word].senses)
-            census.predicted.update(dict(zip(keys, sums, strict=True)))
+            counts.size += 1
+            counts.predicted.update(probs := probs_of(answer, results.entries))
+            if probs:
+                census.likeliest[group, answer.word, max(probs, key=probs.__getitem__)] += 1
+        if mark in plan.checked_marks and row not in trained:
+            census.copies[
+                part, mark, tuple(labels[row].shares.items()) if row in labels else ()
+            ] += 1

@@ -18,15 +18,46 @@ _TRUST_EVIDENCE = 0.5  # The spread of probabilities that it takes to move the t
 _FEW_CHECKS = 4  # So many checks have as much say in an estimate as the model has.
 
 
+class Stratum(NamedTuple):
+    """Some of a word's uses, and a simple random sample of them."""
+
+    size: int
+    predicted: np.ndarray  # The sum of their probabilities.
+    probs: np.ndarray  # A row for each checked use,
+    labels: np.ndarray  # and its label, as shares that sum to 1.
+    is_counted: bool = True  # Whether the checked uses are among the `size`.
+    n_skipped: int = 0  # How many more were drawn, and may have any sense.
+
+    @property
+    def seen(self) -> np.ndarray:
+        return self.labels.sum(0) * self.is_counted
+
+    @property
+    def n_unseen(self) -> int:
+        return self.size - len(self.labels) * self.is_counted
+
+    @property
+    def worth(self) -> float:
+        """How many independent checks would tell as much. Those among the uses tell more."""
+        room = self.n_unseen if self.is_counted else self.size + len(self.labels)
+        return len(self.labels) * self.size / room if room else np.inf
+
+    def with_skipped_as(self, column: int) -> "Stratum":
+        size, width = min(self.n_skipped, self.n_unseen), len(self.predicted)
+        probs = np.vstack([self.probs, np.tile(self.predicted / self.size, (size, 1))])
+        return self._replace(
+            probs=probs, labels=np.vstack([self.labels, np.eye(width)[[column] * size]])
+        )
+
+
 class Group(NamedTuple):
     """A word's uses in one group of texts."""
 
-    size: int  # How many the sample could have drawn,
-    predicted: np.ndarray  # and the sum of their probabilities.
-    probs: np.ndarray  # A row for each checked use,
-    labels: np.ndarray  # its label, as shares that sum to 1,
-    is_counted: np.ndarray  # and whether it is one of the `size`.
-    known: np.ndarray  # The counts of the other uses, whose senses are not in doubt.
+    strata: Sequence[Stratum]  # Each has a check.
+    known: np.ndarray  # The counts of the uses whose senses are not in doubt.
+    unsampled: np.ndarray  # The model's counts of those that no check speaks for,
+    n_unsampled: float  # and how many there are.
+    is_given: np.ndarray  # For each sense, whether the model or a person gave it here.
 
 
 class Estimate(NamedTuple):
@@ -35,45 +66,70 @@ class Estimate(NamedTuple):
     counts: np.ndarray
     low: np.ndarray  # The 95% interval of each one's share of the counts.
     high: np.ndarray
+    # What it would be, were it not for the uses that may have any sense.
+    inner_low: np.ndarray
+    inner_high: np.ndarray
 
 
-def estimate_shares(groups: Sequence[Group]) -> list[Estimate]:
-    """The groups help each other's estimates, but an interval rests on its own group's checks."""
-    trust = _trust(groups)
-    probs = np.concatenate([group.probs for group in groups])
-    labels = np.concatenate([group.labels for group in groups])
-    estimates = []
-    for group in groups:
-        shares = group.predicted / max(group.size, 1)
-        own = _corrected(shares, group.probs, group.labels, trust)
-        pooled = _towards(shares, _corrected(shares, probs, labels, trust), len(labels))
-        open_counts = _counts(group, _towards(pooled, own, _worth(group)))
-        counts = (open_counts + group.known)[:-1]
-        low, high = _with_known(group, *_intervals(group, own, trust), open_counts[:-1].sum())
-        if total := counts.sum():
-            low, high = np.minimum(low, counts / total), np.maximum(high, counts / total)
-        estimates.append(Estimate(counts, low, high))
-    return estimates
+def estimate_shares(group: Group) -> Estimate:
+    strata, trust = group.strata, _trust(group.strata)
+    sampled = sum((_counts(own, trust, group.is_given) for own in strata), 0 * group.known)
+    unsampled = group.n_unsampled * _normalised(group.unsampled * group.is_given)
+    counts = (sampled + group.known + unsampled)[:-1]
+    n_words = sampled[:-1].sum()
+    inner = _with_others(
+        group._replace(known=group.known + unsampled, n_unsampled=0),
+        *_intervals(strata, trust),
+        n_words,
+    )
+    limits = [_intervals(strata, trust)]
+    if any(own.n_skipped for own in strata):
+        limits += [
+            _intervals([own.with_skipped_as(n) for own in strata], trust)
+            for n in range(len(group.known))
+        ]
+    lows, highs = zip(*limits, strict=True)
+    outer = _with_others(group, np.min(lows, 0), np.max(highs, 0), n_words)
+    shares = counts / (counts.sum() or 1)
+    inner_low, inner_high = np.minimum(inner[0], shares), np.maximum(inner[1], shares)
+    return Estimate(
+        counts,
+        np.minimum(outer[0], inner_low),
+        np.maximum(outer[1], inner_high),
+        inner_low,
+        inner_high,
+    )
 
 
-def _trust(groups: Sequence[Group]) -> float:
+def difference(one: Estimate, other: Estimate) -> tuple[np.ndarray, np.ndarray]:
+    """The 95% interval of each share in one group less that in another, by Newcombe's method.
+
+    Errors of sampling partly cancel. What is unknown of uses with no check may not.
+    """
+
+    def least(first: Estimate, second: Estimate) -> np.ndarray:
+        ours, theirs = (own.counts / own.counts.sum() for own in (first, second))
+        margin = np.hypot(ours - first.inner_low, second.inner_high - theirs)
+        unknown = first.inner_low - first.low + second.high - second.inner_high
+        return np.maximum(ours - theirs - margin - unknown, -1)
+
+    return least(one, other), -least(other, one)
+
+
+def _trust(strata: Sequence[Stratum]) -> float:
     """The slope of labels on probabilities: 1 for a calibrated model, and 0 for a useless one."""
     together, spread = _FIRST_TRUST * _TRUST_EVIDENCE, _TRUST_EVIDENCE
-    for group in groups:
-        if len(group.probs):
-            centred = group.probs - group.probs.mean(0)
-            together += (centred * group.labels).sum()
-            spread += (centred**2).sum()
+    for stratum in strata:
+        centred = stratum.probs - stratum.probs.mean(0)
+        together += (centred * stratum.labels).sum()
+        spread += (centred**2).sum()
     return min(max(together / spread, 0.0), _MOST_TRUST)
 
 
-def _corrected(
-    predicted: np.ndarray, probs: np.ndarray, labels: np.ndarray, trust: float
-) -> np.ndarray:
+def _corrected(stratum: Stratum, trust: float) -> np.ndarray:
     """The sample's shares, moved by how much the model finds the sample unlike the whole."""
-    if not len(labels):
-        return predicted
-    return _normalised(labels.mean(0) + trust * (predicted - probs.mean(0)))
+    shift = stratum.predicted / stratum.size - stratum.probs.mean(0)
+    return stratum.labels.mean(0) + trust * shift
 
 
 def _normalised(amounts: np.ndarray) -> np.ndarray:
@@ -81,42 +137,46 @@ def _normalised(amounts: np.ndarray) -> np.ndarray:
     return amounts / (amounts.sum() or 1)
 
 
-def _towards(prior: np.ndarray, shares: np.ndarray, n_checks: float) -> np.ndarray:
-    return _normalised(shares + (prior - shares) * _FEW_CHECKS / (_FEW_CHECKS + n_checks))
-
-
-def _worth(group: Group) -> float:
-    """How many independent checks would tell as much. Those among the counted uses tell more."""
-    checks, counted = len(group.labels), int(group.is_counted.sum())
-    if not checks:
-        return 0.0
-    room = group.size + checks - 2 * counted
-    return checks * group.size / room if room else np.inf
-
-
-def _counts(group: Group, shares: np.ndarray) -> np.ndarray:
+def _counts(stratum: Stratum, trust: float, is_given: np.ndarray) -> np.ndarray:
     """Checked uses count as their labels, whatever the shares say."""
-    seen = group.labels[group.is_counted].sum(0)
-    unseen = group.size - group.is_counted.sum()
-    return seen + unseen * _normalised(group.size * shares - seen)
+    say = _FEW_CHECKS**2 / (_FEW_CHECKS + len(stratum.labels)) / (_FEW_CHECKS + stratum.worth)
+    corrected = _normalised(_corrected(stratum, trust))
+    shares = _normalised(
+        (say * stratum.predicted / stratum.size + (1 - say) * corrected) * is_given
+    )
+    unseen = _normalised(stratum.size * shares - stratum.seen)
+    return stratum.seen + stratum.n_unseen * (unseen if unseen.any() else shares)
 
 
-def _intervals(group: Group, shares: np.ndarray, trust: float) -> tuple[np.ndarray, np.ndarray]:
+def _worth(strata: Sequence[Stratum]) -> tuple[float, np.ndarray]:
+    """That of all their checks together, and each check's part in the variance, 1 on average."""
+    sizes, n_checks = np.array([(own.size, len(own.labels)) for own in strata], float).T
+    parts = (sizes / sizes.sum()) ** 2 / [own.worth for own in strata]
+    weights = (parts / n_checks).repeat(n_checks.astype(int))
+    return (1 / parts.sum(), weights / weights.mean()) if parts.any() else (np.inf, weights)
+
+
+def _intervals(strata: Sequence[Stratum], trust: float) -> tuple[np.ndarray, np.ndarray]:
     """Among the uses that could be drawn and that are the word."""
-    labels, probs, worth = group.labels[:, :-1], group.probs[:, :-1], _worth(group)
-    seen, unseen = labels[group.is_counted].sum(0), group.size - group.is_counted.sum()
+    if not strata:
+        return np.zeros(1), np.ones(1)
+    labels = np.vstack([own.labels for own in strata])[:, :-1]
+    probs = np.vstack([own.probs for own in strata])[:, :-1]
+    seen, unseen = np.sum([own.seen for own in strata], 0)[:-1], sum(own.n_unseen for own in strata)
     most = (seen.sum() + unseen) or 1
     least, greatest = seen / most, (seen + unseen) / most
-    if not (labels.any() and shares[:-1].any() and 0 < worth < np.inf):
+    shares = _normalised(np.sum([own.size * _corrected(own, trust) for own in strata], 0)[:-1])
+    worth, weights = _worth(strata)
+    is_word, weights = labels.sum(1, keepdims=True), weights[:, None]
+    if not (shares.any() and (weights * is_word).any()):
         return least, greatest
-    is_word, shares = labels.sum(1, keepdims=True), _normalised(shares[:-1])
     # A share is a ratio, whose error is that of these differences.
     errors = labels - shares * is_word - trust * (probs - shares * probs.sum(1, keepdims=True))
-    errors -= errors.mean(0)
-    variance = (errors**2).sum(0) / is_word.sum()
-    slack = Z**2 / (worth * is_word.mean())
-    down = _margin(variance, 1 - 2 * _mean(errors, labels), slack)
-    up = _margin(variance, 1 + 2 * _mean(errors, is_word - labels), slack)
+    errors -= _mean(errors, weights)
+    variance = (weights * errors**2).sum(0) / (weights * is_word).sum()
+    slack = Z**2 / (worth * (weights * is_word).mean())
+    down = _margin(variance, 1 - 2 * _mean(errors, weights * labels), slack)
+    up = _margin(variance, 1 + 2 * _mean(errors, weights * (is_word - labels)), slack)
     low = (shares - down) * _allowance(labels.sum(0))
     high = 1 - (1 - shares - up) * _allowance((is_word - labels).sum(0))
     half_a_use = 0.5 / most  # Where few uses are unchecked, a share moves in coarse steps.
@@ -142,21 +202,22 @@ def _margin(variance: np.ndarray, slope: np.ndarray, slack: float) -> np.ndarray
     return (half + np.sqrt(half**2 + (1 + slack) * slack * variance)) / (1 + slack)
 
 
-def _with_known(
-    group: Group, low: np.ndarray, high: np.ndarray, n_open: float
+def _with_others(
+    group: Group, low: np.ndarray, high: np.ndarray, n_words: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """From the shares of the uses that could be drawn, to those of all uses."""
-    known = group.known[:-1]
-    if not known.any():
+    """From the shares of the sampled uses, `n_words` of which are the word, to those of all."""
+    known, strata, sizes = group.known[:-1], group.strata, np.zeros((1, 1))
+    if strata and not (known.any() or group.n_unsampled):
         return low, high
-    # How many of the former are the word is itself an estimate.
-    seen, worth = group.labels[group.is_counted].sum(0), _worth(group)
-    reach = group.size
-    if worth:
-        rate = n_open / group.size
-        slope = np.array(abs(1 - 2 * rate))
-        reach *= _margin(np.array(max(rate * (1 - rate), 0)), slope, Z**2 / worth)
-    sizes = np.array([[n_open - reach], [n_open + reach]])
-    sizes = sizes.clip(seen[:-1].sum(), group.size - seen[-1])
-    totals = known.sum() + sizes
-    return ((known + sizes * low) / totals).min(0), ((known + sizes * high) / totals).max(0)
+    if strata:  # How many of them are the word is itself an estimate.
+        size, seen = sum(own.size for own in strata), np.sum([own.seen for own in strata], 0)
+        rate, slack = n_words / size, Z**2 / _worth(strata)[0]
+        reach = size * _margin(
+            np.array(max(rate * (1 - rate), 0)), np.array(abs(1 - 2 * rate)), slack
+        )
+        sizes = np.array([[n_words - reach], [n_words + reach]]).clip(
+            seen[:-1].sum(), size - seen[-1]
+        )
+    totals = np.maximum(known.sum() + sizes + group.n_unsampled, 1e-9)
+    most = known + sizes * high + group.n_unsampled
+    return ((known + sizes * low) / totals).min(0), (most / totals).max(0)

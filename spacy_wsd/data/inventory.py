@@ -4,6 +4,7 @@ from typing import NamedTuple
 NOT_THIS_WORD = "-"
 """The sense of a match that only looks like the word."""
 
+A_NAME = "a name"
 MODEL_WRITTEN = "model-written"
 NO_AUTHORITY = "The ready-made senses are model-written, and are no authority."
 

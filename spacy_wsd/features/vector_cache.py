@@ -1,16 +1,13 @@
 """Vectors on disk under digests, so that training again does not encode again. It has no text."""
 
-import os
 import sqlite3
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
-from pathlib import Path
 from zlib import crc32
 
-from platformdirs import user_cache_path
+from ..util.cache import cache_folder
 
-FOLDER_VARIABLE = "SPACY_WSD_CACHE"
 MAX_BYTES = 2**32
 
 _TABLES = """
@@ -19,10 +16,6 @@ CREATE TABLE IF NOT EXISTS uses (key BLOB PRIMARY KEY, time REAL) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS by_time ON uses (time);
 """
 _OLDEST = "SELECT key FROM uses ORDER BY time LIMIT (SELECT count(*) / 10 + 1 FROM uses)"
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get(FOLDER_VARIABLE) or user_cache_path("spacy_wsd"))
 
 
 def recall(keys: Sequence[bytes]) -> dict[bytes, bytes]:

@@ -3,6 +3,7 @@
 import re
 import tarfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,6 +24,7 @@ class Format(NamedTuple):
     extensions: str = ""
     fits: Callable[[Path, list[str], Job], bool] | None = None  # Given its first filled lines.
     write: Callable[[Path, Iterable[Record], Job], None] | None = None  # To the first extension.
+    cites_works: bool = False
 
 
 # Where the extension does not decide, the first that fits is taken.
@@ -34,13 +36,13 @@ FORMATS = {
     "brat": Format(brat.read_brat, "ann", brat.fits),
     "csv": Format(tables.read_table, "csv", None, tables.write_concordance),
     "xlsx": Format(tables.read_table, "xlsx xlsm", None, tables.write_concordance),
-    "tei": Format(tei.read_tei, "xml tei", tei.fits),
+    "tei": Format(tei.read_tei, "xml tei", tei.fits, cites_works=True),
     "xml": Format(senseval.read_xml, "xml", senseval.fits),
     "archive": Format(senseval.read_xml_archive, "tar tgz zip"),
     "conllu": Format(conll.read_conllu, "conllu", conll.fits, conll.write_conllu),
     "key": Format(None, "key", None, write_key),
     "zuozhuan": Format(zuozhuan.read_zuozhuan, "", zuozhuan.fits),
-    "mandoku": Format(mandoku.read_mandoku, "", mandoku.fits),
+    "mandoku": Format(mandoku.read_mandoku, "", mandoku.fits, cites_works=True),
     "word-tag": Format(tagged_words.read_tagged_words, "", tagged_words.fits),
     "tsv": Format(tables.read_table, "tsv", tables.fits, tables.write_concordance),
     "text": Format(plain.read_plain, "", lambda *_: True),
@@ -58,7 +60,7 @@ def read_file(path: Path, job: Job) -> Iterator[Record]:
     if name not in FORMATS or not (read := FORMATS[name].read):
         names = ", ".join(name for name, own in FORMATS.items() if own.read)
         raise WsdError(f"Unknown format {name!r}. Choose from: {names}, docbin.")
-    file = (job.cited_as or path.as_posix()) if job.streaming else ""
+    file = job.cited_as.get(path, path.as_posix()) if job.streaming else ""
     for record in read(path, job):
         record.file = file
         yield checked(record)
@@ -91,6 +93,16 @@ def recognise(path: Path, job: Job) -> str:
     names = names or list(FORMATS)
     fitting = (name for name in names if (fits := FORMATS[name].fits) and fits(path, lines, job))
     return next(fitting, names[-1])
+
+
+def cites_works(path: Path, job: Job) -> bool:
+    """Whether its rows may come to have a work and a section."""
+    with suppress(WsdError):  # Reading it will say what is wrong.
+        return (
+            path.is_file()
+            and FORMATS.get(job.options.format or recognise(path, job), Format(None)).cites_works
+        )
+    return False
 
 
 def check_output(path: Path, *more: str, among: Sequence[str] = OUTPUTS) -> None:

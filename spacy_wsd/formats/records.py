@@ -22,7 +22,10 @@ GUESS_KEYS = ("score", "probs", "gloss", "familiarity")
 SENSES_ARE = "senses_are"
 """On an answer whose senses are model-written: says so."""
 ANNOTATION_KEYS = ("tokens", "tags", "entities")
-CITATION_KEYS = ("file", "line", "page", "page_line")
+CITATION_KEYS = ("file", "line", "page", "page_line", "work", "edition", "section", "reference")
+SECTION_MARK = "·"
+DRAW = "draw"
+"""On a row of a random sample: what it was drawn from."""
 ABSTAINED = "abstained"
 """Written on a guess with no sense, so that a sense typed there later is known to be a person's."""
 LINES = ("auto", "keep", "join")
@@ -33,6 +36,7 @@ ACCEPTED = "accepted_guess"
 """True on a guess or a bulk label that a person saw and let stand."""
 RANDOM = "random"
 
+_OF_A_TARGET = ("line", "page", "page_line")
 _HARD_PICKS = ("doubt", "unfamiliar", "disagreement")
 _CHUNK_CHARACTERS, _CHUNK_ROWS = 100_000, 4000
 _DASHES = ("－", "—", "——", "–", "−")  # As keyboards and editors spell the reserved sense.
@@ -47,6 +51,10 @@ class Position(NamedTuple):
     line: int
     page: str = ""
     page_line: str = ""
+    work: str = ""
+    edition: str = ""
+    section: str = ""
+    reference: str = ""
 
 
 class Record(dict[str, Any]):
@@ -121,7 +129,7 @@ class Job:
     streaming: bool = False  # The files are texts to tag. Line formats have no size limit then.
     notes: list[str] = field(default_factory=list)  # Things to tell the user.
     is_word: Callable[[str], bool] | None = None  # Whether the model knows a spelling.
-    cited_as: str | None = None  # The file's name in citations, if not its path as given.
+    cited_as: Mapping[Path, str] = field(default_factory=dict)  # If not by their paths as given.
     inventory: Inventory = field(default_factory=dict)  # Glosses that a corpus file carried.
     base: str | None = None  # The pipeline that annotated a DocBin.
     columns: Sequence[str] = ()  # The keys of a target that a written table shows.
@@ -141,7 +149,7 @@ class Job:
 
 
 def citation(record: Record, offset: int = 0) -> dict[str, Any]:
-    """The file, line and page of a character. A row that cites its source already keeps that."""
+    """Where a character stands. A row that cites its source already keeps that."""
     if "file" in record and "line" in record and not record.positions:
         return {key: record[key] for key in CITATION_KEYS if record.get(key) not in (None, "")}
     if not record.file:
@@ -151,6 +159,20 @@ def citation(record: Record, offset: int = 0) -> dict[str, Any]:
     at = bisect_right(record.positions, offset, key=lambda position: position.offset)
     values = record.file, *record.positions[max(at - 1, 0)][1:]
     return {key: value for key, value in zip(CITATION_KEYS, values, strict=True) if value}
+
+
+def citation_of(record: Record, target: Mapping[str, Any]) -> dict[str, Any]:
+    """Also where a row was read back, and its target cites a line of its own."""
+    own = {key: target[key] for key in CITATION_KEYS if key in target}
+    return citation(record, target["start"]) | own
+
+
+def scholars_citation(cited: Mapping[str, Any]) -> str:
+    """As in 《春秋左傳·隱公》 A1.1.3. A passage with no number is cited by its page."""
+    title = SECTION_MARK.join(str(cited[key]) for key in ("work", "section") if cited.get(key))
+    number = str(cited.get("reference") or "").partition("[")[0].strip()
+    place = number or cited.get("page_line") or str(cited.get("page") or "").rpartition("_")[2]
+    return f"《{title}》 {place}".strip() if title else ""
 
 
 def cite(record: Record) -> Record:
@@ -164,8 +186,10 @@ def cite(record: Record) -> Record:
         record.update((f"source_{key}", value) for key, value in own.items())
     if len(record.positions) > 1:
         for target in record.targets:
-            target.update(citation(record, target["start"]))
-            del target["file"]
+            cited = citation(record, target["start"]).items()
+            target.update(
+                (k, value) for k, value in cited if k in _OF_A_TARGET or value != own.get(k)
+            )
     return record
 
 
@@ -375,9 +399,15 @@ def token_ranges(record: Record) -> list[tuple[int, int]]:
 
 
 def chunks(records: Iterable[Record]) -> Iterator[list[Record]]:
-    """Large enough to be worked on as arrays, and small enough for flat memory."""
-    chunk, size = [], 0
+    """Large enough to be worked on as arrays, and small enough for flat memory.
+
+    Each is of one file, so that no file has a say in the style of the next.
+    """
+    chunk, size = list[Record](), 0
     for record in records:
+        if chunk and record.file != chunk[0].file:
+            yield chunk
+            chunk, size = [], 0
         chunk.append(record)
         size += len(record["text"])
         if size >= _CHUNK_CHARACTERS or len(chunk) >= _CHUNK_ROWS:

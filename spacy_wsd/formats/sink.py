@@ -18,7 +18,7 @@ def writing(path: Path) -> Iterator[IO[bytes]]:
         sys.stdout.buffer.flush()
         return
     suffix = path.suffix.lower()
-    with replacing(path) as draft, draft.open("wb") as file:
+    with replacing(path, is_noted=True) as draft, draft.open("wb") as file:
         if suffix not in COMPRESSIONS:
             yield file
             return

@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -25,6 +25,7 @@ _CELL_REFERENCE = re.compile(rb"""\br\s*=\s*["']([A-Za-z]{1,7})([0-9]{1,10})["']
 _BUILT_IN_FORMATS = {"1": "0", "2": "0.00", "9": "0%", "10": "0.00%", "49": TEXT_FORMAT}
 _BUILT_IN_FORMATS |= {"12": "# ?/?", "13": "# ??/??"}
 _WIDTHS = {"left": 50, "target": 9, "right": 50, "gloss": 30, "senses": 60, "row": 7, "file": 24}
+_WIDTHS |= {"citation": 28}
 
 
 class Number(str):
@@ -160,13 +161,22 @@ def workbook_bytes(
     try:
         with xlsxwriter.Workbook(buffer, {"constant_memory": True, "tmpdir": scratch}) as book:
             book.set_properties({"created": _WRITTEN})
-            _fill(book, book.add_worksheet(name), header, rows)
+            rows, lists = iter(rows), dict[tuple[str, ...], list[tuple[Any, int, int]]]()
+            _fill(book, book.add_worksheet(name), header, islice(rows, MAX_ROWS - 1), lists)
+            for number, first in enumerate(rows, 2):  # Each takes all that a worksheet holds.
+                more = chain([first], islice(rows, MAX_ROWS - 2))
+                _fill(book, book.add_worksheet(f"{name} {number}"), header, more, lists)
+            if lists:
+                _add_drop_downs(book, lists)
     except FileCreateError as error:  # It wraps the OSError of a temporary file.
         raise error.args[0] from None
     return buffer.getvalue()
 
 
-def _fill(book: Any, sheet: Any, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+def _fill(
+    book: Any, sheet: Any, header: Sequence[str], rows: Iterable[Sequence[Any]], lists: dict
+) -> None:
+    """`lists` gathers the cells that have each set of choices."""
     text = book.add_format({"num_format": TEXT_FORMAT})
     aligned = {
         "left": book.add_format({"num_format": TEXT_FORMAT, "align": "right"}),
@@ -178,27 +188,24 @@ def _fill(book: Any, sheet: Any, header: Sequence[str], rows: Iterable[Sequence[
     for column, name in enumerate(header):
         sheet.set_column(column, column, _WIDTHS.get(name, 12), styles[column])
         sheet.write_string(0, column, name, bold)
-    lists: dict[tuple[str, ...], list[tuple[int, int]]] = {}
     for number, row in enumerate(rows, 1):
-        if number >= MAX_ROWS or any(len(str(cell)) > MAX_CELL_TEXT for cell in row):
+        if any(len(str(cell)) > MAX_CELL_TEXT for cell in row):
             raise WsdError(
-                f"xlsx holds {MAX_ROWS:,} rows and {MAX_CELL_TEXT:,} characters a cell, "
+                f"xlsx holds {MAX_CELL_TEXT:,} characters a cell, "
                 f"which row {number + 1} exceeds. Write .csv or .jsonl instead."
             )
         for column, cell in enumerate(row):
             if isinstance(cell, Choices) and cell.options:
-                lists.setdefault(cell.options, []).append((number, column))
+                lists.setdefault(cell.options, []).append((sheet, number, column))
             if isinstance(cell, int | float):
                 sheet.write_number(number, column, cell, plain)
             elif cell.startswith("<r>") and cell.endswith("</r>"):  # Else taken for its own XML.
                 sheet.write_rich_string(number, column, cell[:1], text, cell[1:], styles[column])
             elif cell:
                 sheet.write_string(number, column, cell, styles[column])
-    if lists:
-        _add_drop_downs(book, sheet, lists)
 
 
-def _add_drop_downs(book: Any, sheet: Any, lists: Mapping[tuple[str, ...], list]) -> None:
+def _add_drop_downs(book: Any, lists: Mapping[tuple[str, ...], list]) -> None:
     """The options live on a hidden sheet, since an inline list holds only 255 characters."""
     from xlsxwriter.utility import xl_range_abs
 
@@ -208,7 +215,7 @@ def _add_drop_downs(book: Any, sheet: Any, lists: Mapping[tuple[str, ...], list]
         for column, option in enumerate(options):
             store.write_string(number, column, option)
         source = f"={_CHOICES_SHEET}!{xl_range_abs(number, 0, number, len(options) - 1)}"
-        for cell in cells:
+        for sheet, *cell in cells:
             # No error on other values: the user may need a sense that the model lacks.
             rule = {"validate": "list", "source": source, "show_error": False}
             sheet.data_validation(*cell, *cell, rule)

@@ -24,6 +24,7 @@ class Given(NamedTuple):
     rows: list[tuple[int, int, int, str]]  # The text's number, start, end and word.
     found: list[bool]  # For each text: whether its targets are to be found instead.
     words: frozenset[str] | None = None  # If only some are wanted.
+    drops_names: bool = False  # Whether a given target may be dropped as part of a name.
 
     @classmethod
     def of(cls, targets: Sequence[Iterable[Target] | None]) -> "Given":

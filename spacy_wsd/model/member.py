@@ -33,6 +33,7 @@ class Answers(NamedTuple):
     found: list[bool]  # For each text: whether its targets were found, rather than given.
     passed_over: Callable[[], list[Match]] = list
     notes: tuple[str, ...] = ()  # For the user.
+    drops_names: bool = False  # As in `Given`.
 
 
 def questions(
@@ -67,7 +68,7 @@ def questions(
         return [match for match in matches if wanted is None or match.word in wanted]
 
     asked = answers_of(*places[:, 1:].T.tolist(), words)
-    return Answers(places, asked, lexicon.entries, found, passed_over)
+    return Answers(places, asked, lexicon.entries, found, passed_over, (), given.drops_names)
 
 
 def merged(earlier: Answers, later: Answers) -> Answers:
@@ -178,7 +179,7 @@ class Member(Role):
                 rows = prediction.rows if is_all else [asked[n] for n in prediction.rows]
                 self._note(prediction, rows, said)
                 for row in compress(rows, () if prediction.in_name is None else prediction.in_name):
-                    if earlier.found[earlier.places[row, 0]]:
+                    if earlier.drops_names or earlier.found[earlier.places[row, 0]]:
                         said.senses[row] = NOT_THIS_WORD
         answers = answers_of(*earlier.places[:, 1:].T.tolist(), words, *said)
         return earlier._replace(answers=answers, entries=lexicon.entries)

@@ -1,7 +1,7 @@
 """How a component is saved: plain data and large files, under a format version and checksums."""
 
 from collections.abc import Callable, Mapping
-from hashlib import file_digest, sha256
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from ..builtin import MODELS
 from ..features.hub_encoder import FILES
 from ..features.small_encoder import BUILTIN, NETWORK_FILE, network_path
 from ..util.errors import WsdError
+from ..util.ledger import checksum
 from ..util.memory import no_collection
 from .migration import from_format_1, from_format_2
 
@@ -65,11 +66,6 @@ def read_folder(path: Path) -> Saved:
     if path.resolve().is_relative_to(MODELS.resolve()):  # The package holds the encoder once.
         files[NETWORK_FILE] = network_path(BUILTIN).read_bytes()
     return unpack(files, str(path), path.parent)
-
-
-def checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return file_digest(file, sha256).hexdigest()
 
 
 def _verify(place: str, checksums: Mapping[str, str], actual: Callable[[str], str]) -> None:

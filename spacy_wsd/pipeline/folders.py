@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Union
@@ -27,6 +28,13 @@ _BASE_SUFFIXES = {"", ".bin", ".msgpack", ".npz"}
 
 def is_saved(model: Model) -> bool:
     return isinstance(model, str | os.PathLike)
+
+
+def is_model(name: str) -> bool:
+    """Rather than a text."""
+    with suppress(WsdError):
+        return bool(model_folder(name))
+    return name.startswith(PREFIX)
 
 
 def load_model(model: Model) -> "Language":

@@ -14,10 +14,11 @@ from ..data.label import LabelledText
 from ..model.batch import Batch
 from ..model.loading import read_config, saved_model, untrained
 from ..model.member import Answers, Member, Role, ask
-from ..model.saving import Saved, checksum
+from ..model.saving import Saved
 from ..model.sense_model import SenseModel
 from ..training.learner import Learner
 from ..util.errors import WsdError
+from ..util.ledger import checksum
 from ..util.memory import no_collection
 from .annotators import DocAnnotator, annotation_of
 from .answers import read_answers, write_answers

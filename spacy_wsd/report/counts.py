@@ -51,6 +51,8 @@ def account(counts: "Counts") -> Iterator[str]:
     yield f"Matches passed over: {passed_over}. Targets unanswered: {by_sense[None]}."
     if dropped := tally.dropped.total() + by_sense[NOT_THIS_WORD]:
         yield f"Matches that the model took for another word: {dropped}."
+    if counts.n_labelled:
+        yield f"Uses that count as a person labelled them: {counts.n_labelled}."
     if tally.unfamiliar:
         yield f"Unfamiliar uses, perhaps of a new sense: {tally.unfamiliar.total()}."
 
@@ -70,6 +72,35 @@ def cautions(counts: "Counts") -> Iterator[str]:
     )
     if words := list(dict.fromkeys(row["word"] for row in counts if row["word"] not in checked)):
         yield f"Not corrected, and with no interval: {', '.join(shortened(words, 20))}."
+    if counts.undrawn:
+        places = ", ".join(
+            shortened(
+                (f"{word} in {place} ({n})" for (word, place), n in counts.undrawn.items()), 8
+            )
+        )
+        yield (
+            f"The sample could not have drawn {counted(sum(counts.undrawn.values()), 'use')}, so "
+            "the "
+            f"intervals allow them any sense: {places}. They were added, or came to be found, "
+            "after "
+            "the draw. Run `suggest --random` on those texts, with this model and these options, "
+            "and give that sheet as another --checked."
+        )
+    if unchecked := {
+        row["group"]: None
+        for row in counts
+        if row["word"] in checked and not row["checked"] and row["low"] != row["high"]
+    }:
+        yield (
+            f"Groups in which a word has no check: {', '.join(shortened(unchecked, 8))}. `suggest "
+            f"--random --by {counts.by}` draws from each."
+        )
+    if counts.n_skipped:
+        yield (
+            f"{counted(counts.n_skipped, 'row')} of the sample were left empty or deleted. They "
+            "may "
+            "be the hard ones, so the intervals allow them any sense."
+        )
     rows = [row for row in counts if row["low"] is not None]
     if wide := sum(row["high"] - row["low"] > _WIDE for row in rows):
         yield (

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..data.answer import UNFAMILIAR, Answer
-from ..data.inventory import NOT_THIS_WORD, Entry
+from ..data.inventory import A_NAME, NOT_THIS_WORD, Entry
 from ..features.templates import TemplateFeatures
 from ..heads.familiarity import cosines_to_uses
 from ..heads.gloss import Gloss
@@ -55,6 +55,7 @@ class Explanation:
     familiarity: float | None = None
     is_unfamiliar: bool = False
     is_ready_made: bool = False  # Whether its senses are model-written.
+    held_by: str | None = None  # The longer word, or "a name", for which it was passed over.
 
 
 def explain_answers(
@@ -62,14 +63,19 @@ def explain_answers(
     batch: Batch,
     results: Mapping[str, Answers],
     make_batch: MakeBatch,
+    with_dropped: bool = False,
 ) -> list[Explanation]:
     """For a batch of one text. `make_batch` annotates other texts as that one was."""
     answers = {key: {said[:3]: said for said in own.answers} for key, own in results.items()}
     own, explanations = results[disambiguator.key], []
     for number, answer in enumerate(own.answers):
-        if answer.sense == NOT_THIS_WORD and own.found[0]:
+        is_dropped = answer.sense == NOT_THIS_WORD and own.found[0]
+        if is_dropped and not with_dropped:
             continue
         explanations.append(explanation := _outline(answer, own.entries.get(answer.word)))
+        if is_dropped and explanation.winner != NOT_THIS_WORD:
+            explanation.held_by = A_NAME
+            continue
         knowing = [part for part in disambiguator.parts if answer.word in part.lexicon.entries]
         for member in knowing[-1].members if knowing else ():
             if answer.word not in member.model.lexicon.entries:
@@ -84,7 +90,10 @@ def explain_answers(
                 explanation.evidence, explanation.removals = vote.evidence, vote.removals
             else:
                 explanation.members.append(vote)
-    return explanations
+    for match in own.passed_over() if with_dropped else ():
+        explanations.append(explanation := _outline(Answer(*match[1:4], NOT_THIS_WORD), None))
+        explanation.held_by = match.host
+    return sorted(explanations, key=lambda explanation: explanation.start)
 
 
 def _outline(answer: Answer, entry: Entry | None) -> Explanation:

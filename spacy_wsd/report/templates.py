@@ -18,5 +18,5 @@ def template(name: str) -> Any:
 
 
 def write_page(path: str | Path, name: str, **values: Any) -> None:
-    with replacing(path) as draft:
+    with replacing(path, is_noted=True) as draft:
         draft.write_text(template(name).render(**values), "utf-8", errors="replace")

@@ -125,7 +125,7 @@ def passed_over(matches: Counter[tuple[str, str]]) -> Iterator[str]:
     ]
     if rows:
         yield from shortened(table([("word", "passed over", "mostly in"), *rows], "<><"))
-        yield "To take such a match as its word, label one from `suggest`, or give --find all."
+        yield "To correct such matches, list them with `tag --dropped`."
 
 
 def _counts(counts: Mapping[Any, int]) -> str:
@@ -222,7 +222,17 @@ def concordance(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> It
 
 
 def explanation(own: "Explanation", most: int) -> Iterator[str]:
-    yield f"{own.word} [{own.start}:{own.end}]: {own.sense or 'no answer'}"
+    place = f"{own.word} [{own.start}:{own.end}]"
+    if own.held_by:
+        yield (
+            f"{place}: passed over, as part of {own.held_by}. To have it answered, mark it with "
+            "<head>."
+        )
+        return
+    dropped = ", since it is like the matches labelled as not this word" * (
+        own.sense == NOT_THIS_WORD
+    )
+    yield f"{place}: {own.sense or 'no answer'}{dropped}"
     rows = [(sense, f"{p:.3f}", own.glosses.get(sense)) for sense, p in own.probs.items()]
     yield from (f"  {line}" for line in table(rows, "<><"))
     if own.is_unfamiliar:

@@ -16,8 +16,8 @@ from ..features.encoded import EncoderFeatures
 from ..features.hub_encoder import require_torch
 from ..features.small_encoder import BUILTIN
 from ..formats.records import Job, Options, Record, chunks
-from ..model.batch import Batch, Given
-from ..model.member import questions
+from ..model.disambiguator import Disambiguator
+from ..model.member import Role
 from ..pipeline.config import make_trainer
 from ..text.hashing import hash_strings, scramble
 from ..text.style import Passages
@@ -26,7 +26,7 @@ from ..training.teaching import taught
 from ..util.errors import WsdError
 from ..util.progress import track
 from ..util.reservoir import Reservoir
-from .tagger import given_targets, runs_on
+from .sampling import Search
 
 WANTED_USES, MOST_USES = 300, 1000  # Of a word. Past the first, only those that come at no cost.
 CHARACTERS_PER_WORD, LEAST_CHARACTERS = 500, 600_000
@@ -86,10 +86,9 @@ def _passages(
     origins = [own.origin for word in teacher.words.values() for own in word.instances]
     classical = np.mean([float(origin.is_classical) for origin in origins if origin] or [0.5])
     wants_style = np.array([1 - classical, classical]) > _RARE_STYLE
+    search = Search(model.lexicon, Disambiguator([Role("teacher").played_by(model)]))
     for chunk in chunks(track(records, "Reading texts")):
-        batch = Batch([record["text"] for record in chunk])
-        given = Given.of([given_targets(record, model.lexicon.has) for record in chunk])
-        found = questions(model.finder, batch, given, runs_on=runs_on(chunk))
+        batch, found = search(chunk)
         contexts = batch.plain_contexts(found.places)
         styles = Passages(contexts.text, model.finder.style_weights)
         is_wanted = wants_style[styles.are_classical(contexts.starts, contexts.ends).astype(int)]

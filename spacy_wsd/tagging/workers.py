@@ -21,6 +21,7 @@ from ..model.member import check_threshold
 from ..pipeline.folders import Model, model_folder
 from ..text.finder import check_find_mode
 from ..util.errors import WsdError
+from .labels import Labels
 from .tagger import Tagger
 from .tally import Tally
 
@@ -56,8 +57,10 @@ class ModelSpec(NamedTuple):
         with _loading:
             return _tagger(self)
 
-    def tag(self, records: list[Record]) -> tuple[list[Record], Tally]:
-        return records, Tally.of(self.tagger().tag(records))
+    def tag(
+        self, labels: Labels, lists_dropped: bool, records: list[Record]
+    ) -> tuple[list[Record], Tally]:
+        return records, Tally.of(self.tagger().tag(records, labels, lists_dropped))
 
 
 def digest(path: Path) -> str:

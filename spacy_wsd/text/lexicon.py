@@ -42,6 +42,7 @@ class Lexicon:
         self.entries, self.forms, self.unlearnt = entries, forms, unlearnt or {}
         self.folding, self.keeps_apart = folding or builtin_folding(), keeps_apart
         self.covers_language = covers_language  # It is a general dictionary's.
+        self.renamings: dict[str, dict[str, str]] = {}  # By word: each former id's present one.
         self._exact = {form.spelling: form for form in reversed(forms)}
 
     @classmethod
@@ -76,6 +77,9 @@ class Lexicon:
         lexicon = self.copy()
         lexicon.entries |= {word: other.entries[word] for word in other.entries if word in words}
         lexicon.unlearnt |= {word: other.unlearnt[word] for word in words & other.unlearnt.keys()}
+        lexicon.renamings = {
+            w: own for w, own in other.renamings.items() if w in words
+        } | self.renamings
         return lexicon.with_forms(form for form in other.forms if form.word in words)
 
     def without_forms(self, words: Container[str]) -> "Lexicon":
@@ -83,7 +87,9 @@ class Lexicon:
 
     def _having(self, forms: list[Form]) -> "Lexicon":
         traits = self.folding, self.keeps_apart, self.covers_language
-        return Lexicon(self.entries, forms, self.unlearnt, *traits)
+        lexicon = Lexicon(self.entries, forms, self.unlearnt, *traits)
+        lexicon.renamings = self.renamings
+        return lexicon
 
     @cached_property
     def by_folded(self) -> dict[str, list[Form]]:
@@ -101,6 +107,18 @@ class Lexicon:
         initials = np.zeros((0x10000, len(lengths)), bool)  # Only a filter, so 16 bits will do.
         initials[[ord(word[0]) & 0xFFFF for word in words], kinds] = True
         return np.sort(hash_strings(words)), -lengths.astype(np.intp), initials
+
+    def note_renamings(self, renamings: Mapping[str, Mapping[str, str]]) -> None:
+        """So that sheets from before can follow. An id that is in use again is no former one."""
+        merged = dict(self.renamings)
+        for spelling, names in renamings.items():
+            if word := self.resolve(spelling):
+                earlier = {old: names.get(new, new) for old, new in merged.get(word, {}).items()}
+                merged[word] = earlier | dict(names)
+        self.renamings = {
+            word: {old: new for old, new in names.items() if old not in self.glosses(word)}
+            for word, names in merged.items()
+        }
 
     def resolve(self, spelling: str) -> str | None:
         """The word that a given target names. An exact spelling wins, so 后 and 後 can be two."""
@@ -154,15 +172,17 @@ class Lexicon:
             "unlearnt": self.unlearnt,
             "keeps_apart": self.keeps_apart,
             "covers_language": self.covers_language,
+            "renamings": self.renamings,
         }
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any], folding: Folding) -> "Lexicon":
         entries = {word: Entry(*entry) for word, entry in data["entries"].items()}
         forms = [Form(*form) for form in data["forms"]]
-        return cls(
-            entries, forms, data["unlearnt"], folding, data["keeps_apart"], data["covers_language"]
-        )
+        traits = folding, data["keeps_apart"], data["covers_language"]
+        lexicon = cls(entries, forms, data["unlearnt"], *traits)
+        lexicon.renamings = data["renamings"]
+        return lexicon
 
 
 def is_general_dictionary(inventory: Inventory) -> bool:

@@ -18,8 +18,10 @@ from ..util.progress import track
 from .fitting import Fit, one_thread
 from .folds import N_FOLDS, assign_folds
 from .names import ANY_WORD, teachers_filter
+from .settling import settled_shares
 
 _WEIGHT = 0.3
+_DOUBT_OF_NAMES = 0.85  # In log odds. Names are commoner in the written sentences than in text.
 _PASSAGES_PER_STEP = 256
 _SMALLEST_SHARE = 0.02  # Dropping less keeps the counts sparse.
 
@@ -40,12 +42,11 @@ def taught(
         by_fold = [_without_fold(teacher, fold) for fold in range(N_FOLDS if is_tested else 0)]
         for word, of_word in track(uses.items(), "Labelling with the teacher"):
             features = np.array([row for _, _, row in of_word])
-            columns = [_shares(model, word, features) for model in (teacher.model, *by_fold)]
-            in_name = (
-                expit(names.log_odds(ANY_WORD, at_target(features)))
-                if names
-                else np.zeros(len(features))
-            )
+            in_name = np.zeros(len(features))
+            if names:
+                in_name = expit(names.log_odds(ANY_WORD, at_target(features)) - _DOUBT_OF_NAMES)
+            models = teacher.model, *by_fold
+            columns = [_shares(model, word, features, in_name < 0.5) for model in models]
             for (passage, target, _), name, final, *others in zip(
                 of_word, in_name.tolist(), *columns, strict=True
             ):
@@ -69,13 +70,19 @@ def _read(
     return uses
 
 
-def _shares(model: SenseModel, word: str, features: np.ndarray) -> list[dict[str, float]]:
+def _shares(
+    model: SenseModel, word: str, features: np.ndarray, is_word: np.ndarray
+) -> list[dict[str, float]]:
     with np.errstate(invalid="ignore"):
-        probs = model.probs(word, [features]).tolist()
-    senses = model.lexicon.entries[word].senses
+        probs = model.probs(word, [features])
+    senses, gloss = model.lexicon.entries[word].senses, model.gloss
+    if gloss and word not in model.first_voter.params and is_word.any():
+        params = gloss.params.get(word, {})
+        if "examples" in params and len(params["prior"]) == len(senses):
+            probs[is_word] = settled_shares(gloss, word, features[is_word])
     return [
         {sense: share for sense, share in zip(senses, row, strict=True) if share >= _SMALLEST_SHARE}
-        for row in probs
+        for row in probs.tolist()
     ]
 
 

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from uuid import uuid4
 
 from .errors import WsdError
+from .ledger import note_written
 
 _SUFFIX = ".wsd-tmp"
 _DRAFT = "draft"
@@ -15,13 +16,15 @@ _LOCK = ".wsd-lock"
 
 
 @contextmanager
-def replacing(path: str | Path) -> Iterator[Path]:
+def replacing(path: str | Path, is_noted: bool = False) -> Iterator[Path]:
     """A place to write a file or folder, which takes the place of `path` if all goes well.
 
-    What a killed run leaves of it is removed by the next run.
+    What a killed run leaves of it is removed by the next run. `is_noted` puts it in the ledger.
     """
     with _write_errors(path), _drafting(Path(path)) as draft:
         yield draft
+    if is_noted and Path(path).is_file():
+        note_written(Path(path))
 
 
 def scratch_beside(path: Path) -> TemporaryDirectory:

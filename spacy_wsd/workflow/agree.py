@@ -1,6 +1,5 @@
 """`agree`: several people's labels of the same targets, compared."""
 
-import json
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ..corpus.labelling import blank_for_labelling
 from ..corpus.merging import GUESSES, Corpus, read_corpus
-from ..corpus.outputs import check_replaceable
+from ..corpus.outputs import check_replaceable, write_json
 from ..corpus.reading import Inputs, listed
 from ..corpus.uses import identify_targets
 from ..counting.agreement import agreement
@@ -18,7 +17,6 @@ from ..data.inventory import Inventory
 from ..formats.files import TABLE_OUTPUTS, check_output, write_file
 from ..formats.records import CITATION_KEYS, Job, Options, Record, joined_senses, senses_of
 from ..text.lexicon import Lexicon, merge_spellings
-from ..util.atomic import replacing
 from ..util.errors import WsdError
 
 _PICKED = "disagreement"
@@ -111,8 +109,7 @@ def agree(
         rows = list(_sheet(disputed, names, _sense_lists(items, people)))
         write_file(Path(output), rows, Job(), ["senses", "picked"])
     if output_metrics:
-        with replacing(output_metrics) as draft:
-            draft.write_text(json.dumps(metrics, ensure_ascii=False, indent=1) + "\n", "utf-8")
+        write_json(output_metrics, metrics)
     return metrics
 
 

@@ -1,6 +1,5 @@
 """`evaluate`: a model on a labelled corpus, beside the most frequent sense."""
 
-import json
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..corpus.merging import read_corpus
-from ..corpus.outputs import check_replaceable
+from ..corpus.outputs import check_replaceable, write_json
 from ..corpus.reading import Inputs, listed
 from ..corpus.uses import places_of
 from ..data.answer import Answer
@@ -26,7 +25,6 @@ from ..text.identity import Identity
 from ..training.instances import batches
 from ..training.metrics import Outcome, near_copies
 from ..training.results import Case, Results
-from ..util.atomic import replacing
 from ..util.errors import WsdError
 from ..util.progress import track
 
@@ -72,7 +70,9 @@ def evaluate(
     if gpu:
         use_gpu()
     tagger = Tagger(model)
-    gold = read_corpus(corpus, options, inventory, with_examples=False).gold(accept_guesses)
+    gold = read_corpus(corpus, options, inventory, with_examples=False, known=tagger.lexicon).gold(
+        accept_guesses
+    )
     results = _answer(tagger, gold.records)
     results.extras = {
         "finding": _score_finding(tagger, gold.records),
@@ -86,8 +86,7 @@ def evaluate(
     }
     metrics = results.metrics()
     if output:
-        with replacing(output) as draft:
-            draft.write_text(json.dumps(metrics, ensure_ascii=False, indent=1) + "\n", "utf-8")
+        write_json(output, metrics)
     if report:
         write_report(report, results, tagger.disambiguator, f"Evaluation on {Path(gold.name).name}")
     return metrics

@@ -8,12 +8,14 @@ from ..report.explanation import Explanation, explain_answers
 from ..tagging.tagger import Tagger
 
 
-def explain(model: Model, text: Row, *, find: str = "auto", gpu: bool = False) -> list[Explanation]:
+def explain(
+    model: Model, text: Row, *, dropped: bool = False, find: str = "auto", gpu: bool = False
+) -> list[Explanation]:
     """For each target: the distribution, and the evidence for the winner.
 
     model: A pipeline, or anything that `load` takes.
     text: A text, or a row of the JSONL form with targets of your choice.
-    find, gpu: As for `tag`.
+    dropped, find, gpu: As for `tag`.
     """
     if gpu:
         use_gpu()
@@ -26,4 +28,5 @@ def explain(model: Model, text: Row, *, find: str = "auto", gpu: bool = False) -
         tagger.batch([record]),
         results,
         lambda texts: tagger.batch([Record.at("explain", {"text": own}) for own in texts]),
+        dropped,
     )

@@ -16,12 +16,12 @@ from ..features import hub_encoder
 from ..features.hub_encoder import DEFAULT_TEACHER, INSTALL, HubEncoder
 from ..features.meanings import MEANINGS_FILE, Meanings
 from ..features.small_encoder import BUILTIN, NETWORK_FILE, network_path
-from ..features.vector_cache import cache_folder
 from ..formats.records import Job, Options, chunks
 from ..tagging.workers import digest
 from ..text.fold import FoldedText
 from ..training.distilling.passages import deal
 from ..util.atomic import locked, remove_drafts, replacing
+from ..util.cache import cache_folder
 from ..util.errors import WsdError
 from ..util.progress import track
 

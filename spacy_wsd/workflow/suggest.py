@@ -1,8 +1,6 @@
 """`suggest`: the uses most worth labelling, or a random sample to check."""
 
-from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
@@ -13,22 +11,22 @@ from ..corpus.labelling import blank_for_labelling
 from ..corpus.outputs import check_replaceable
 from ..corpus.reading import Row, Words, read_texts, read_words
 from ..corpus.uses import contexts_of
+from ..counting.draws import draw_sample, fair_share
 from ..data.answer import UNFAMILIAR
 from ..data.inventory import NO_AUTHORITY
 from ..features.encoded import EncoderFeatures
 from ..features.hub_encoder import use_gpu
 from ..formats.files import check_output, write_file
-from ..formats.records import Job, Options, Record
-from ..model.batch import Batch
-from ..model.member import questions
+from ..formats.records import DRAW, RANDOM, Job, Options, Record
 from ..pipeline.folders import Model
-from ..tagging.sampling import Ask, Sample, sample_uses
+from ..tagging.sampling import Sample, Search, sample_uses
 from ..tagging.tagger import Tagger
-from ..text.finder import Finder, check_find_mode
+from ..text.finder import check_find_mode
 from ..text.lexicon import Lexicon
 from ..training.picking import cluster_centres, most_typical
 from ..util.errors import WsdError
 from ..util.progress import track
+from ..util.wording import counted
 
 MAX_ROWS = 5000
 
@@ -52,6 +50,7 @@ def suggest(
     words: Words | None = None,
     limit: int = 100,
     random: bool = False,
+    by: str | None = None,
     seed: int = 0,
     find: str = "auto",
     lines: str = "auto",
@@ -70,12 +69,13 @@ def suggest(
 ) -> list[dict]:
     """Rows to label, spread over the words.
 
-    model: Picks uses that it doubts, finds unfamiliar or passed over. None if `words` is given.
+    model: Picks uses that it doubts, finds unfamiliar or passed over. With None, typical uses.
     texts: A file or folder, or a list in which a string is a text and a Path is a file or folder.
     output: The sheet to write.
-    words: A list, a string with commas, a file or an inventory. Typical uses of each are picked.
+    words: Only these: a list, a string with commas, a file or an inventory.
     limit: How many rows.
     random: Draw each word's uses at random instead, as `count` needs for its intervals.
+    by: Draw as many from each of these groups, as `count` names them.
     seed: Of that draw.
     find, lines, commentary, gpu, force: As for `tag_files`.
     on_read: Is given the account of the reading, with its `skipped` and `notes`.
@@ -86,8 +86,10 @@ def suggest(
     options = Options(format, encoding, key, *columns, sheet, sense_key, lines, commentary)
     if not 1 <= limit <= MAX_ROWS:
         raise WsdError(f"The limit must be from 1 to {MAX_ROWS:,} rows.")
-    if (model is None) == (words is None):
-        raise WsdError("Give either a model or a word list.")
+    if model is None and words is None:
+        raise WsdError("Give a model, a word list, or both.")
+    if by and not random:
+        raise WsdError("--by is for a random sample, so it needs --random.")
     check_find_mode(find)
     texts = [Path(texts)] if isinstance(texts, str | Path) else list(texts)
     if output:
@@ -96,37 +98,29 @@ def suggest(
         check_replaceable(output, "sheet", inputs=paths, force=force)
     if gpu:
         use_gpu()
-    tagger = None if model is None else Tagger(model, threshold=0.0)
     job = Job(options, streaming=True)
-    ask: Ask
+    listed = None if words is None else read_words(words, encoding, job.notes)
+    tagger = None if model is None else Tagger(model, threshold=0.0, words=listed)
     if tagger:
-        lexicon, ask = tagger.lexicon, tagger.disambiguator.ask
+        search = Search(tagger.lexicon, tagger.disambiguator, find, tagger.words)
     else:
-        lexicon = Lexicon.listing(read_words(words or [], encoding, job.notes))
-        ask = partial(questions, Finder(lexicon))
-    job.is_word = lexicon.has
-
-    def are_unlabelled(batch: Batch, places: np.ndarray) -> np.ndarray:
-        """A guess that the model learnt from is still worth a person's label."""
-        is_unlabelled = np.ones(len(places), bool)
-        if tagger:
-            is_unlabelled &= ~tagger.disambiguator.is_labelled(batch, places)
-        return is_unlabelled
-
-    n_words = len(lexicon.entries)
-    size = max(min(_POOL_PER_WORD, _MOST_POOLED // n_words), limit if n_words < 100 else 2)
-    sample = sample_uses(
-        read_texts(texts, job),
-        lexicon,
-        ask,
-        size,
-        find=find,
-        wanted=are_unlabelled,
-        seed=seed if random else None,
-    )
-    picks = _at_random(sample, limit) if random else _most_useful(sample, limit, lexicon, tagger)
+        search = Search(Lexicon.listing(listed or {}), find=find)
+    lexicon, job.is_word = search.lexicon, search.lexicon.has
+    if random:  # With no guess beside them, which would sway the person who checks.
+        picks = [
+            _Pick(use, RANDOM)
+            for use in draw_sample(read_texts(texts, job), search, limit, by, seed)
+        ]
+    else:
+        n_words = len(search.words or lexicon.entries)
+        size = max(min(_POOL_PER_WORD, _MOST_POOLED // n_words), limit if n_words < 100 else 2)
+        picks = _most_useful(
+            sample_uses(read_texts(texts, job), search, size), limit, lexicon, tagger
+        )
     if not picks:
         raise WsdError("The texts hold no occurrence of the words that is not labelled already.")
+    if len(picks) < limit:
+        job.note(f"The texts have only {counted(len(picks), 'use')} to offer.")
     rows = sorted((_row(pick, lexicon) for pick in picks), key=lambda row: row.targets[0]["word"])
     if output:
         filled = {
@@ -136,7 +130,7 @@ def suggest(
         write_file(Path(output), rows, job, ["senses", "picked", *shown])
     if tagger and any(lexicon.entries[row.targets[0]["word"]].is_ready_made for row in rows):
         job.note(NO_AUTHORITY)
-    for note in sample.notes:
+    for note in search.notes:
         job.note(note)
     if on_read:
         on_read(job)
@@ -145,11 +139,6 @@ def suggest(
 
 def _in_turns(rankings: Iterable[Iterable[_Pick]], limit: int) -> list[_Pick]:
     return list(islice(filter(None, chain.from_iterable(zip_longest(*rankings))), limit))
-
-
-def _at_random(sample: Sample, limit: int) -> list[_Pick]:
-    """With no guess beside them, which would sway the person who checks."""
-    return _in_turns(([_Pick(use, "random") for use in own] for own in sample.uses.values()), limit)
 
 
 def _most_useful(
@@ -162,7 +151,7 @@ def _most_useful(
     n_hosts = max(round(_PASSED_OVER_SHARE * limit), limit - n_uses)
     picks = [_Pick(use, "passed over") for use in sample.passed_over[:n_hosts]]
     limit, sizes = limit - len(picks), [len(uses) for uses in by_word.values()]
-    share = bisect_left(range(limit), limit, key=lambda each: np.minimum(sizes, each).sum())
+    share = fair_share(sizes, limit) if limit else 0
     rankings = []
     for uses in track(list(by_word.values())[:limit], "Comparing uses"):
         uses, n_rounds = (
@@ -199,7 +188,7 @@ def _doubtful(uses: Sequence[Record], vectors: np.ndarray, count: int) -> list[_
 
 def _row(pick: _Pick, lexicon: Lexicon) -> Record:
     [answer] = pick.use.targets
-    names = "start", "end", "word", "held_by", "familiarity"
+    names = "start", "end", "word", "held_by", "familiarity", DRAW
     target = {name: answer[name] for name in names if name in answer} | {"picked": pick.reason}
     blank = blank_for_labelling(target, lexicon, answer.get("sense"), answer.get("score"))
     return pick.use.with_targets([blank])

@@ -4,10 +4,11 @@ import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from ..corpus.reading import Row, Words, as_record, read_words
+from ..corpus.reading import Inputs, Row, Words, as_record, read_words
 from ..features.hub_encoder import use_gpu
-from ..formats.records import chunks
+from ..formats.records import Job, chunks
 from ..pipeline.folders import Model
+from ..tagging.labels import Labels, Renamer
 from ..tagging.tagger import Tagger
 from ..util.errors import WsdError
 
@@ -17,6 +18,8 @@ def tag(
     rows: Row | Iterable[Row],
     *,
     words: Words | None = None,
+    labels: Inputs | None = None,
+    dropped: bool = False,
     threshold: float | None = None,
     find: str = "auto",
     gpu: bool = False,
@@ -26,6 +29,8 @@ def tag(
     model: A pipeline, or anything that `load` takes.
     rows: A text or a row, or several.
     words: Only these: a list, a string with commas, or a file of words.
+    labels: A corrected concordance, or any corpus. A person's senses there overrule the model's.
+    dropped: Also list the matches that were dropped or passed over, with the sense "-".
     threshold: Abstain below this probability, whatever the model was saved with.
     find: "auto" judges each passage's style, "words" takes it as modern, "all" takes every match.
     gpu: Run a Hugging Face encoder on the GPU.
@@ -39,9 +44,12 @@ def tag(
         [rows] if isinstance(rows, str | Mapping) else rows,
     )
     records = (as_record(row, number) for number, row in enumerate(items, 1))
+    known = (
+        None if labels is None else Labels.read(labels, Job(), Renamer(tagger.lexicon, None, Job()))
+    )
     tagged: list[dict] = []
     for chunk in chunks(records):
-        for note in tagger.tag(chunk).notes:
+        for note in tagger.tag(chunk, known, dropped).notes:
             warnings.warn(note, stacklevel=2)
         tagged += map(dict, chunk)
     return tagged

@@ -1,14 +1,17 @@
 """`tag` for files and folders."""
 
+import os
+from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
 from ..corpus.outputs import check_replaceable
-from ..corpus.reading import Words, read_words
-from ..formats.files import check_output
+from ..corpus.reading import Inputs, Words, listed, read_words
+from ..formats.files import OUTPUTS, check_output
 from ..formats.records import Job, Options
-from ..formats.source import STANDARD_STREAM
-from ..tagging.files import FileJob, folder_jobs, on_cluster, on_this_machine
+from ..formats.source import STANDARD_STREAM, extension
+from ..tagging.files import FileJob, folder_jobs, on_cluster, on_this_machine, sources_of
+from ..tagging.labels import Inventories, Labels, Renamer
 from ..tagging.tally import Tally
 from ..tagging.workers import ModelSpec, count_processes
 from ..util.atomic import locked, remove_drafts
@@ -18,10 +21,13 @@ from ..util.progress import track
 
 def tag_files(
     model: str | Path,
-    source: str | Path,
+    source: str | Path | Sequence[str | Path],
     output: str | Path | None = None,
     *,
     words: Words | None = None,
+    labels: Inputs | None = None,
+    inventory: Inventories = None,
+    dropped: bool = False,
     threshold: float | None = None,
     find: str = "auto",
     lines: str = "auto",
@@ -40,12 +46,13 @@ def tag_files(
     sheet: str | None = None,
     sense_key: str = "Sense",
 ) -> Tally:
-    """Tag a file, or each file below a folder. Faults of single files are in the result's `errors`.
+    """Tag files and folders. Faults of single files are in the result's `errors`.
 
     model: Anything that `load` takes.
-    source: A file, a folder, or "-" for standard input.
-    output: A file, a folder for a folder's outputs, or None for standard output.
-    words, threshold, find, gpu: As for `tag`.
+    source: One or more files and folders, or "-" for standard input.
+    output: One file for all, a folder for a file each, or None for standard output.
+    words, labels, dropped, threshold, find, gpu: As for `tag`.
+    inventory: Renames the senses of `labels`, by its `replaces` column.
     lines: "auto" joins lines that were wrapped, "keep" never does, and "join" always does.
     commentary: Also tag an edition's commentary, in rows of its own.
     n_process: How many processes: 0 for as many as the input is worth, -1 for every core.
@@ -58,23 +65,36 @@ def tag_files(
     columns = text_column, sense_column, word_column
     options = Options(format, encoding, key, *columns, sheet, sense_key, lines, commentary)
     spec = ModelSpec.of(model, threshold, find, gpu, None if words is None else read_words(words))
-    if spec.words:
-        spec.tagger()  # A word that it lacks is no fault of any one file.
-    source, output, total = Path(source), Path(output or STANDARD_STREAM), Tally()
-    if output == STANDARD_STREAM and (scheduler or source.is_dir()):
-        raise WsdError("A folder or a cluster needs an output to write to. Give -o.")
-    if scheduler and source == STANDARD_STREAM:
-        raise WsdError("A cluster cannot read standard input. Give a file or folder.")
-    is_folder = source.is_dir()
-    jobs = [FileJob(spec, options, source, output)]
-    if is_folder:
-        jobs = folder_jobs(jobs[0], to.lstrip("."), Job(options, total.skipped, streaming=True))
+    paths = [Path(source)] if isinstance(source, str | os.PathLike) else list(map(Path, source))
+    output, total = Path(output or STANDARD_STREAM), Tally()
+    if not paths or (scheduler and STANDARD_STREAM in (output, *paths)):
+        raise WsdError("Give files or folders to tag, and for a cluster an output too, with -o.")
+    reading, known = Job(options, total.skipped, streaming=True), Labels()
+    if spec.words or labels is not None:  # Their faults are those of no one file.
+        of_labels = Job(Options(None, None, None, *columns, sense_key=sense_key), notes=total.notes)
+        known = Labels.read(labels, of_labels, Renamer(spec.tagger().lexicon, inventory, of_labels))
+    is_file = output == STANDARD_STREAM or (
+        not output.is_dir() and (output.exists() or extension(output) in OUTPUTS)
+    )
+    is_folder = not is_file and (len(paths) > 1 or paths[0].is_dir())
+    whole = FileJob(
+        spec,
+        options,
+        () if is_folder else sources_of(paths, output, reading),
+        output,
+        known,
+        dropped,
+    )
+    jobs = folder_jobs(whole, paths, to.lstrip("."), reading) if is_folder else [whole]
     check_output(jobs[0].output)
-    n_process = count_processes(n_process, spec.tagger, [job.source for job in jobs])
+    n_process = count_processes(
+        n_process, spec.tagger, [path for job in jobs for path in job.paths]
+    )
+    others = [key, inventory, labels and listed(labels)]
     with locked(output) if is_folder else nullcontext():
         for job in (job for job in jobs if not job.untouched_stamp()):
             check_replaceable(
-                job.output, "tagged", inputs=[job.source, key], force=force, options=options
+                job.output, "tagged", inputs=[*job.paths, *others], force=force, options=options
             )
         results = on_cluster(jobs, scheduler) if scheduler else on_this_machine(jobs, n_process)
         for tally in track(results, "Files", len(jobs)) if len(jobs) > 1 else results:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
+from typing import Any
 
 from ...data.inventory import NOT_THIS_WORD, Inventory
 from ...data.label import renamed_amounts
@@ -88,30 +89,6 @@ class SenseList:
             for word, own in self.successors.items()
         }
 
-    def rename(self, records: Iterable[Record]) -> Counter[tuple[str, str, str]]:
-        """Gives the targets their present ids, and counts the changes by word, old and new."""
-        counts: Counter[tuple[str, str, str]] = Counter()
-        for record in records if self.successors else ():
-            for target in record.targets:
-                word, old = self._listed(record.locate(target).word), senses_of(target)
-                if word not in self.successors:
-                    continue
-                names = self.renamings[word]
-                new = [names.get(sense, sense) for sense in old]
-                counts.update((word, a, b) for a, b in zip(old, new, strict=True) if a != b)
-                target["sense"] = as_sense(list(dict.fromkeys(new)))
-                if "weights" in target:
-                    weights = dict(zip(old, target["weights"], strict=True))
-                    target["weights"] = list(renamed_amounts(weights, names).values())
-                if UNCHECKED in target:
-                    target[UNCHECKED] = joined_senses(target)
-                if is_guess(target):
-                    probs = {sense: prob or 0.0 for sense, prob in (target["probs"] or {}).items()}
-                    target["probs"] = renamed_amounts(probs, names)
-                    if new and len(target["probs"]) < len(probs):  # A merged rival may now lead.
-                        target["probs"] = {new[0]: target["probs"][new[0]]}
-        return counts
-
     def check_labels(self, records: Iterable[Record], known: Lexicon | None = None) -> list[str]:
         """A sense that its word lacks, here and in a `known` model, is an error. Returns the
         labelled words that neither has."""
@@ -133,14 +110,14 @@ class SenseList:
 
     def _listed(self, spelling: str) -> str:
         """The inventory's spelling of a word, or nothing."""
-        return self._lexicon.resolve(spelling) or ""
+        return self.lexicon.resolve(spelling) or ""
 
     def choose_words(self, records: Iterable[Record]) -> None:
         """Simplified 发 may be the inventory's 發 or 髮: the first with the label's sense."""
         for record in records:
             for target in record.targets:
                 spelling, senses = record.locate(target).word, set(senses_of(target))
-                alike = [form.word for form in self._lexicon.by_folded.get(spelling, ())]
+                alike = [form.word for form in self.lexicon.by_folded.get(spelling, ())]
                 if len(alike) > 1:
                     senses -= {NOT_THIS_WORD}
                     fitting = [word for word in alike if senses <= self._ids(word)]
@@ -151,7 +128,7 @@ class SenseList:
         return {*self.glosses[word], *self.successors.get(word, ())}
 
     @cached_property
-    def _lexicon(self) -> Lexicon:
+    def lexicon(self) -> Lexicon:
         return Lexicon.listing(self.glosses)
 
 
@@ -170,3 +147,37 @@ def overlay(known: dict[str, str | None], later: dict[str, str | None], job: Job
         if glosses_differ(gloss, known.get(sense)):
             job.skipped["glosses that a later inventory overruled"] += 1
         known[sense] = gloss or known.get(sense)
+
+
+def rename_senses(
+    records: Iterable[Record], renamings: Mapping[str, Mapping[str, str]], lexicon: Lexicon
+) -> Counter[tuple[str, str, str]]:
+    """Gives the targets their present ids, and counts the changes by word, old and new."""
+    counts: Counter[tuple[str, str, str]] = Counter()
+    for record in records if renamings else ():
+        for target in record.targets:
+            if (word := lexicon.resolve(record.locate(target).word) or "") in renamings:
+                names = renamings[word]
+                counts.update(
+                    (word, old, names[old])
+                    for old in senses_of(target)
+                    if names.get(old, old) != old
+                )
+                _rename(target, names)
+    return counts
+
+
+def _rename(target: dict[str, Any], names: Mapping[str, str]) -> None:
+    old = senses_of(target)
+    new = [names.get(sense, sense) for sense in old]
+    target["sense"] = as_sense(list(dict.fromkeys(new)))
+    if "weights" in target:
+        weights = dict(zip(old, target["weights"], strict=True))
+        target["weights"] = list(renamed_amounts(weights, names).values())
+    if UNCHECKED in target:
+        target[UNCHECKED] = joined_senses(target)
+    if is_guess(target):
+        probs = {sense: prob or 0.0 for sense, prob in (target["probs"] or {}).items()}
+        target["probs"] = renamed_amounts(probs, names)
+        if new and len(target["probs"]) < len(probs):  # A merged rival may now lead.
+            target["probs"] = {new[0]: target["probs"][new[0]]}

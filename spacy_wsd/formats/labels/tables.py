@@ -15,6 +15,7 @@ from ..records import (
     ACCEPTED,
     ANNOTATION_KEYS,
     CITATION_KEYS,
+    DRAW,
     SENSES_ARE,
     UNCHECKED,
     Job,
@@ -23,6 +24,7 @@ from ..records import (
     checked,
     cite,
     has_abstained,
+    scholars_citation,
     senses_of,
 )
 from ..sheets import Row, Sheet, open_sheets, write_sheet
@@ -37,11 +39,13 @@ _CONCORDANCE = ("left", "target", "right")
 _FIRST_COLUMNS = (*_CONCORDANCE, "word", "sense")
 _TARGET_COLUMNS = (
     *("current", "guess", "confidence", "senses", "gloss", SENSES_ARE, "score", "probs", ABSTAINED),
-    *("familiarity", "picked", "held_by", "weights", "example", UNCHECKED, ACCEPTED, "id"),
+    *("familiarity", "picked", "held_by", "weights", "example", UNCHECKED, ACCEPTED, "id", DRAW),
 )
-_KEPT_TEXT_COLUMNS = ("picked", "held_by", "guess", "current", UNCHECKED)
+_KEPT_TEXT_COLUMNS = ("picked", "held_by", "guess", "current", UNCHECKED, DRAW)
 _KEPT_JSON_COLUMNS = ("weights", "example", ACCEPTED)
 _OWN_COLUMNS = {*_FIRST_COLUMNS, *_TARGET_COLUMNS, "row"}
+_CITATION = "citation"
+_CITED_LAST = (_CITATION, *CITATION_KEYS[4:], *CITATION_KEYS[:4], "commentary")
 _TAKEN_NAMES = {"", *(name.replace("_", "") for name in _OWN_COLUMNS)}
 _RECORD_KEYS = {"text", "targets", *ANNOTATION_KEYS}
 
@@ -69,7 +73,7 @@ def read_table(path: Path, job: Job) -> Iterator[Record]:
             _leave_out(sheet, wanted, job)
             continue
         for record in _merged(_Table(sheet, job).lines()):
-            if has_several:
+            if has_several and not ("file" in record and "line" in record):
                 record.positions = [Position(0, record.line, sheet.name)]
             yield record
 
@@ -245,9 +249,11 @@ def _parsed(record: Record, name: str, cell: str) -> Any:
 
 
 def is_own_header(header: list[str]) -> bool:
-    """`row` comes last, so that a column added among ours or after them shows."""
+    """The citation and `row` come last, so that a column added among ours or after them shows."""
     own = [name for name in header[:-1] if name in _OWN_COLUMNS]
     is_framed = tuple(own[: len(_FIRST_COLUMNS)]) == _FIRST_COLUMNS and header[-1] == "row"
+    after = header[header.index("line") : -1] if "line" in header else []
+    is_framed &= all(name in _CITED_LAST or name.startswith("source_") for name in after)
     return is_framed and header[: len(own)] == own and all(header)
 
 
@@ -268,8 +274,13 @@ def write_concordance(path: Path, records: Iterable[Record], job: Job) -> None:
         shown |= {"probs", ABSTAINED}
     own = [name for name in _TARGET_COLUMNS if name in shown]
     keys = [key for record in first for key in record if key not in _RECORD_KEYS]
-    keys += [key for key in CITATION_KEYS if key in target_keys]
-    others = list(dict.fromkeys(keys + ["commentary"] * job.options.commentary))
+    keys += [key for key in CITATION_KEYS if key in target_keys or key in job.columns]
+    keys += [_CITATION] * ("file" in keys and not {"work", "section"}.isdisjoint(keys))
+    keys += ["commentary"] * job.options.commentary
+    others = [
+        *dict.fromkeys(key for key in keys if key not in _CITED_LAST),
+        *(key for key in _CITED_LAST if key in keys),
+    ]
     names = [f"text {key}" if plain_header(key) in _TAKEN_NAMES else str(key) for key in others]
     header = [*_FIRST_COLUMNS, *own, *names, "row"]
     write_sheet(path, "targets", header, _lines(chain(first, records), own, others, job))
@@ -294,5 +305,7 @@ def _lines(
             right = text[end : end + CONTEXT_CHARACTERS]
             cells = target | {ABSTAINED: "yes"} if has_abstained(target) else target
             rest = record | {key: target[key] for key in CITATION_KEYS if key in target}
+            if _CITATION in known:
+                rest.setdefault(_CITATION, scholars_citation(rest))
             line = [left, text[start:end], right, word, sense]
             yield [*line, *map(cells.get, own), *map(rest.get, others), number]

@@ -2,7 +2,7 @@
 
 import re
 
-from ..records import Job, Position, Record
+from ..records import SECTION_MARK, Job, Position, Record
 
 ENDS_SENTENCE = re.compile(r"[。！？!?…][”’」』）》)\"']*$")
 UNKNOWN_CHARACTER = "〓"
@@ -21,17 +21,21 @@ class Passage:
         self._positions: list[Position] = []
         self.length = 0
 
-    def add(self, text: str, line: int, page: str = "", page_line: str = "") -> None:
+    def add(self, text: str, position: Position) -> None:
         if not text or (not self.length and text.isspace()):
             return
-        if not self._positions or self._positions[-1][1:] != (line, page, page_line):
+        if not self._positions or self._positions[-1][1:] != position[1:]:
             # Chinese runs on over a line break, but there it parts two English words.
             if self.length and _is_letter(text[0]) and _is_letter(self._pieces[-1][-1]):
                 self._pieces.append(" ")
                 self.length += 1
-            self._positions.append(Position(self.length, line, page, page_line))
+            self._positions.append(Position(self.length, *position[1:]))
         self._pieces.append(text)
         self.length += len(text)
+
+    @property
+    def ends_with_letter(self) -> bool:
+        return bool(self.length) and self._pieces[-1][-1].isalnum()
 
     def is_full(self, at_pause: bool = False) -> bool:
         """Whether to end it here, so that text with no paragraphs streams too."""
@@ -69,6 +73,19 @@ class Edition:
     def end_passage(self) -> list[Record]:
         records, self._notes = self.text.end() + self._notes, []
         return records
+
+
+class Headings:
+    """Those that a place in a book stands under."""
+
+    def __init__(self) -> None:
+        self._by_level: dict[int, str] = {}
+
+    def enter(self, level: int, heading: str) -> str:
+        """Returns the section that starts here."""
+        self._by_level = {own: name for own, name in self._by_level.items() if own < level}
+        self._by_level[level] = " ".join(heading.split()).strip("《》〈〉")
+        return SECTION_MARK.join(filter(None, self._by_level.values()))
 
 
 def _is_letter(char: str) -> bool:

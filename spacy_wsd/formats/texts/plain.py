@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ..records import Job, Record
+from ..records import Job, Position, Record
 from ..source import first_lines, name_of, read_lines
 from .passages import ENDS_SENTENCE, Passage
 
@@ -102,6 +102,6 @@ def _joined(path: Path, job: Job, layout: _Layout) -> Iterator[Record]:
         )
         if is_full or not line.strip() or not layout.runs_on(last, line):
             yield from passage.end()
-        passage.add(line.strip() if passage.length else line.rstrip(), number)
+        passage.add(line.strip() if passage.length else line.rstrip(), Position(0, number))
         last = line
     yield from passage.end()
