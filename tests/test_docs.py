@@ -1,5 +1,6 @@
 """The manual's commands and examples run, and its links lead somewhere."""
 
+import csv
 import re
 import shlex
 import shutil
@@ -8,6 +9,8 @@ from contextlib import chdir
 import openpyxl
 import pytest
 from helpers import ROOT, SAMPLE, cli, essence, fill_in
+
+import spacy_wsd
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("spacy_wsd/**/*.md")]
 TUTORIAL = (ROOT / "docs" / "tutorial.md").read_text("utf-8")
@@ -31,13 +34,44 @@ def follow(text, folder):
                 fill_in(folder / name, [own[header.index("senses")].split(":")[0] for own in rows])
 
 
+def sections(*titles):
+    return "".join(own for own in TUTORIAL.split("\n## ") if own.startswith(titles))
+
+
+def test_the_first_command_gives_what_the_readmes_show(clone):
+    for name in "README.md", "README.zh.md":
+        page = (ROOT / name).read_text("utf-8")
+        cli(*shlex.split(re.findall("&& spacy-wsd (.*)", page)[0]), cwd=clone)
+        rows = csv.DictReader((clone / "tagged.csv").read_text("utf-8-sig").splitlines())
+        given = {(own["target"], own["sense"], own["gloss"]) for own in rows}
+        shown = re.findall(r"^\|.*\*\*(.+)\*\*.*\| (\S+) \| (\S+) \| [\d.]+ \|$", page, re.M)
+        assert shown and given.issuperset(shown)
+
+
+def test_the_path_from_a_ready_made_model(clone):
+    follow(sections("Tag at once").replace("spacy-wsd train first_look", "#"), clone)
+    assert {word for *_, word, _ in essence(clone / "first_look.xlsx")} == {"花", "带"}
+    assert {own["word"] for own in spacy_wsd.senses(clone / "my_model")} == {"花", "带"}
+
+
+def test_the_study_of_two_books(clone, data):
+    for name in "KR1e0001", "KR3l0002":
+        shutil.copytree(data / "kanripo" / name, clone / "books" / name)
+    follow(sections("A study"), clone)
+    header, *rows = openpyxl.load_workbook(clone / "concordance.xlsx").active.values
+    citations = [own[header.index("citation")] for own in rows]
+    assert len(rows) > 1000 and all(own.startswith("《") for own in citations)
+    header, *rows = openpyxl.load_workbook(clone / "differences.xlsx").active.values
+    assert rows and all(own[header.index("low")] is not None for own in rows)
+
+
 def test_the_path_from_a_dictionary(clone, teacher):
-    follow(TUTORIAL.partition("\n## From a few labels")[0], clone)
+    follow(sections("From a dictionary"), clone)
     assert len(essence(clone / "from_glosses.xlsx")) >= 50
 
 
 def test_the_paths_from_labels_to_a_count(clone):
-    follow(TUTORIAL.partition("\n## From a few labels")[2], clone)
+    follow(sections("From a few labels", "To a count"), clone)
     header, *rows = openpyxl.load_workbook(clone / "counts.xlsx").active.values
     assert all(own[header.index("high")] is not None for own in rows) and len(rows) >= 17
     assert essence(clone / "tagged.xlsx") and (clone / "counts.html").is_file()

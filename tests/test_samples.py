@@ -46,7 +46,7 @@ def test_a_book_that_came_after_the_draw_may_hold_any_sense(flower_model, tmp_pa
     assert [(word, n) for (word, place), n in counts.undrawn.items() if "b.txt" in place] == [
         ("花", 100)
     ]
-    printed = cli("count", flower_model, texts, "--checked", sheet).stdout
+    printed = cli("count", flower_model, texts, "--checked", sheet, "-o", tmp_path / "c.csv").stdout
     assert "b.txt (100)" in printed and "suggest --random" in printed
     both = [sheet, checked(flower_model, later, tmp_path / "b.xlsx", limit=40)]
     counts = spacy_wsd.count(flower_model, texts, checked=both)
