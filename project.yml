@@ -1,6 +1,6 @@
 title: "Word sense disambiguation for Chinese"
 description: >
-  Run `demo`, `dictionary`, `ready-made`, `semeval` or `zuozhuan`. For a corpus of your own, run `all` and set the variables:
+  Run `demo`, `dictionary`, `polyphones`, `ready-made`, `semeval` or `zuozhuan`. For a corpus of your own, run `all` and set the variables:
   `spacy project run all . --vars.name mine --vars.train train.xlsx --vars.test test.xlsx`.
 
 vars:
@@ -21,6 +21,9 @@ vars:
   zuozhuan_base: "training/tagger/model-best"
   zuozhuan_preset: "ensemble"
   tagger_steps: 1500
+  cpp_dir: "none"
+  # A phrase dictionary for `polyphones`, such as pypinyin's phrases_dict.json.
+  phrases: "none"
 
   # The Ministry of Education's dictionary: g0v's `pack` or `dict-revised.json`, or their folder.
   moe_dir: "none"
@@ -57,6 +60,22 @@ assets:
     url: "https://raw.githubusercontent.com/pxm427/Ancient-Chinese-WSD/a265549aff412245805f1dbccebc9d3068ce2462/ACWSD%20NAACLSRW2022/Zuo%20Zhuan/test_list_f.txt"
     checksum: "2d40e2108e95528cd932aa55d83db02f"
     extra: true
+  - dest: "assets/cpp/dev.sent"
+    url: "https://raw.githubusercontent.com/kakaobrain/g2pM/170526efad0a3ef9b55a9ad4579f73218f9be06c/data/dev.sent"
+    checksum: "b77b1bf201db01b0e8a4560142055e27"
+    extra: true
+  - dest: "assets/cpp/dev.lb"
+    url: "https://raw.githubusercontent.com/kakaobrain/g2pM/170526efad0a3ef9b55a9ad4579f73218f9be06c/data/dev.lb"
+    checksum: "81703a442e0f6bbbd26dffb510f1a3a2"
+    extra: true
+  - dest: "assets/cpp/test.sent"
+    url: "https://raw.githubusercontent.com/kakaobrain/g2pM/170526efad0a3ef9b55a9ad4579f73218f9be06c/data/test.sent"
+    checksum: "45b1f52c9bb9882f01d48c055bd4b70c"
+    extra: true
+  - dest: "assets/cpp/test.lb"
+    url: "https://raw.githubusercontent.com/kakaobrain/g2pM/170526efad0a3ef9b55a9ad4579f73218f9be06c/data/test.lb"
+    checksum: "352c37d31f2299aded7f69958eb100d2"
+    extra: true
   - dest: "assets/evahan/zuozhuan_train_utf8.zip"
     url: "https://raw.githubusercontent.com/CIRCSE/LT4HALA/74d5d02d45c760bf4acdba24b674fe861a2c4672/2022/data_and_doc/zuozhuan_train_utf8.zip"
     checksum: "ffd485bbc06cc7f872002dfc9dc4f025"
@@ -70,6 +89,7 @@ workflows:
   all: [convert, select, train, evaluate, package]
   demo: [convert, select, train, evaluate, package, show]
   dictionary: [dictionary-model, dictionary-test, dictionary-package]
+  polyphones: [polyphones-fetch, polyphones-model]
   ready-made: [ready-made-modern, ready-made-classical]
   semeval: [semeval-fetch, semeval-table, semeval-model]
   zuozhuan: [zuozhuan-fetch, zuozhuan-tagger, zuozhuan-table, zuozhuan-model]
@@ -143,6 +163,24 @@ commands:
       - "python -m spacy_wsd package training/dictionary -o packages/dictionary --name wsd_dictionary"
     deps: ["training/dictionary"]
     outputs: ["packages/dictionary"]
+
+  - name: polyphones-fetch
+    help: "Fetch CPP, and write it as tables"
+    script:
+      - 'python -m scripts.run scripts.fetch cpp "${vars.cpp_dir}"'
+      - "python -m scripts.polyphones"
+    outputs: ["corpus/cpp-dev.tsv", "corpus/cpp-test.tsv"]
+    no_skip: true
+
+  - name: polyphones-model
+    help: "Train a model of readings on CPP's dev set, test it, and build a wheel"
+    script:
+      - 'python -m scripts.run spacy_wsd train corpus/cpp-dev.tsv --inventory "${vars.phrases}" --preset "${vars.preset}" -o training/polyphones'
+      - "python -m spacy_wsd evaluate training/polyphones corpus/cpp-test.tsv -o metrics/polyphones.json"
+      - "python -m spacy_wsd package training/polyphones -o packages/polyphones --name wsd_polyphones"
+    deps: ["corpus/cpp-dev.tsv", "corpus/cpp-test.tsv"]
+    outputs: ["training/polyphones", "metrics/polyphones.json", "packages/polyphones"]
+    no_skip: true
 
   - name: ready-made-modern
     help: "Build builtin:modern from its inventory and raw text. After a stop, it goes on where it was"

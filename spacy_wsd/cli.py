@@ -85,6 +85,7 @@ def train(
         list[Path] | None, Option(help="A file or folder of text, for a teacher to label.")
     ] = None,
     teacher: o.Teacher = None,
+    find: o.Find = None,
     report: o.Report = None,
     preset: o.Preset = None,
     config: o.Config = None,
@@ -121,7 +122,7 @@ def tag(
     labels: o.Labels = None,
     inventory: o.Renamings = None,
     threshold: o.Threshold = None,
-    find: o.Find = "auto",
+    find: o.Find = None,
     lines: o.Lines = "auto",
     commentary: o.Commentary = False,
     n_process: o.Processes = 0,
@@ -160,7 +161,7 @@ def explain(
     ],
     limit: Annotated[int, Option("--limit", "-n", min=0, help="Lines of evidence for each.")] = 8,
     as_json: Annotated[bool, Option("--json", help="Print all the evidence as JSON.")] = False,
-    find: o.Find = "auto",
+    find: o.Find = None,
     gpu: o.Gpu = False,
 ) -> None:
     """Show each target's distribution, and the evidence for its sense."""
@@ -207,7 +208,7 @@ def suggest(
     random: Annotated[bool, Option("--random", help="Draw a random sample, for `count`.")] = False,
     by: o.By = None,
     seed: Annotated[int, Option(min=0, help="The seed of that draw.")] = 0,
-    find: o.Find = "auto",
+    find: o.Find = None,
     lines: o.Lines = "auto",
     commentary: o.Commentary = False,
     gpu: o.Gpu = False,
@@ -256,7 +257,7 @@ def count(
     labels: o.Labels = None,
     inventory: o.Renamings = None,
     threshold: o.Threshold = None,
-    find: o.Find = "auto",
+    find: o.Find = None,
     lines: o.Lines = "auto",
     commentary: o.Commentary = False,
     n_process: o.Processes = 0,

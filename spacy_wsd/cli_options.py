@@ -34,7 +34,8 @@ SenseKey = Annotated[str, Option(help="CoNLL-U's MISC key for the sense.")]
 
 Threshold = Annotated[float | None, Option(help="Abstain below this probability.")]
 Find = Annotated[
-    str, Option(help="auto: by each passage's style. words: as in modern text. all: every match.")
+    str | None,
+    Option(help="auto: by each passage's style. words: as in modern text. all: every match."),
 ]
 Lines = Annotated[str, Option(help="auto: join lines that were wrapped. Or keep, or join.")]
 Commentary = Annotated[bool, Option("--commentary", help="Also read an edition's commentary.")]

@@ -56,6 +56,8 @@ def learn_anew(config: Config, corpus: Corpus, taught: Sequence[LabelledText] = 
 
 
 def _fitted(trainer: Trainer, corpus: Corpus) -> Disambiguator:
+    for learner in trainer.learners:
+        learner.add_phrases(corpus.phrases)
     model = trainer.fit()
     for member in model.members:
         member.model.lexicon.note_renamings(corpus.renamings)

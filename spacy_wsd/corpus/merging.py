@@ -8,7 +8,7 @@ from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
-from ..data.inventory import NOT_THIS_WORD, Inventory
+from ..data.inventory import NOT_THIS_WORD, Inventory, Phrases
 from ..data.label import LabelledText
 from ..formats.files import with_key
 from ..formats.inventories.files import read_inventories
@@ -30,6 +30,7 @@ from ..text.lexicon import Lexicon, merge_spellings
 from ..util.errors import WsdError
 from ..util.memory import no_collection
 from .conflicts import settle_conflicts
+from .phrases import settle_phrases
 from .reading import Inputs, as_record, files_at, listed, read_file
 
 FEW_EXAMPLES = 3
@@ -49,6 +50,7 @@ class Corpus:
     renamed: Counter[tuple[str, str, str]] = field(default_factory=Counter)  # Word, old, new.
     unlisted: list[str] = field(default_factory=list)  # Labelled words that the inventory lacks.
     renamings: dict[str, dict[str, str]] = field(default_factory=dict)  # By word and old id.
+    phrases: Phrases = field(default_factory=dict)
 
     @no_collection()
     def labelled_texts(self) -> list[LabelledText]:
@@ -169,8 +171,15 @@ def read_corpus(
     corpus.records = senses.examples
     if files:
         corpus.records, corpus.conflicts = settle_conflicts([senses.examples, *files], job.skipped)
-    if inventories and files:
+    if senses.glosses and files:
         corpus.unlisted = senses.check_labels(corpus.records, known)
+    corpus.phrases = job.phrases
+    if senses.phrases and with_examples:
+        phrases, examples = settle_phrases(senses, corpus.records, known)
+        corpus.phrases = job.phrases | {
+            w: job.phrases.get(w, {}) | own for w, own in phrases.items()
+        }
+        corpus.records = examples + corpus.records
     return corpus
 
 

@@ -29,7 +29,7 @@ COUNT_COLUMNS = (
 COMPARISON_COLUMNS = (
     *("word", "sense", "group", "other_group", "share", "other_share", "difference", "low", "high"),
 )
-SENSE_COLUMNS = ("word", "sense", "pos", "gloss", "examples", SENSES_ARE)
+SENSE_COLUMNS = ("word", "sense", "pos", "gloss", "examples", "phrases", SENSES_ARE)
 PAGE_MARK = '<meta name="generator" content="spacy_wsd">'
 
 _CONFIG_MARK = "# Written by spacy_wsd, which will not replace it once it is edited: "

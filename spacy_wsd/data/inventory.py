@@ -10,6 +10,8 @@ NO_AUTHORITY = "The ready-made senses are model-written, and are no authority."
 
 Inventory = dict[str, dict[str, str | None]]
 """Glosses by word and sense."""
+Phrases = dict[str, dict[str, str]]
+"""By word and phrase, as in 银[行]: the sense that it settles."""
 
 
 class Entry(NamedTuple):

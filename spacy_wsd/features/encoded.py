@@ -139,7 +139,9 @@ class EncoderFeatures(Features):
         firsts, lasts = self._passages(contexts)
         columns = firsts, lasts, contexts.starts - firsts, contexts.ends - firsts
         rows = zip(*(column.tolist() for column in columns), strict=True)
-        return [Use(contexts.text.text[a:b], start, end) for a, b, start, end in rows]
+        is_unfolded = not self.is_small and getattr(self.encoder, "reads_as_written", False)
+        text = contexts.text.in_own_script if is_unfolded else contexts.text.text
+        return [Use(text[a:b], start, end) for a, b, start, end in rows]
 
     def _passages(self, contexts: Contexts) -> tuple[np.ndarray, np.ndarray]:
         """They lie on a grid, so nearby targets share one, whichever of them are asked for."""

@@ -11,9 +11,11 @@ from typing import Any
 
 import numpy as np
 
+from ..text.fold import traditional
+from ..text.style import script_of
 from ..util.errors import WsdError
 from .encoder import Encoded, equal_length_batches
-from .hub_fetching import COMMON, SCRIPT_KEY, Parts, fetch_parts, known_share, traditional
+from .hub_fetching import AS_WRITTEN_KEY, COMMON, SCRIPT_KEY, Parts, fetch_parts, known_share
 
 DEFAULT_TEACHER = "google-bert/bert-base-chinese"
 INSTALL = 'In a clone of spacy_wsd, run: pip install ".[transformer]"'
@@ -23,6 +25,11 @@ _TOKENS_PER_BATCH = 1024
 _TOP_LAYERS = 3  # A token's vector is the mean of this many layers.
 _LEAST_KNOWN = 0.7
 _HAN = re.compile("[\u3400-\u9fff]")
+_UNFIT = "Give a Chinese BERT-like model with safetensors weights and no code of its own."
+_NO_DOWNLOAD = (
+    "Check the id and the connection. Where the hub cannot be reached, set HF_ENDPOINT to a "
+    "mirror, or give a folder with the model's files."
+)
 _loading = Lock()
 
 
@@ -92,12 +99,14 @@ class HubEncoder:
             vectors = next(encoder.encode([COMMON])).vectors
             if not np.isfinite(vectors).all():
                 raise ValueError("its vectors are not numbers")
+        except WsdError:
+            raise
         except Exception as error:  # transformers and tokenizers raise every kind.
             source = "folder" if Path(name).is_dir() else "hub id"
             cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
+            way_on = _NO_DOWNLOAD if isinstance(error, OSError) and source != "folder" else _UNFIT
             raise WsdError(
-                f"Cannot use the encoder from the {source} {name!r}: {cause.rstrip('.')}. Give a "
-                "Chinese BERT-like model with safetensors weights and no code of its own."
+                f"Cannot use the encoder from the {source} {name!r}: {cause.rstrip('.')}. {way_on}"
             ) from None
         return encoder
 
@@ -150,7 +159,13 @@ class HubEncoder:
 
     def _in_its_script(self, passage: str) -> str:
         is_traditional = getattr(self._loaded().network.config, SCRIPT_KEY, False)
-        return traditional(passage) if is_traditional else passage
+        if not is_traditional or (self.reads_as_written and script_of(passage) >= 0):
+            return passage
+        return traditional(passage)
+
+    @property
+    def reads_as_written(self) -> bool:
+        return getattr(self._loaded().network.config, AS_WRITTEN_KEY, False)
 
     def embeddings(self, characters: str) -> np.ndarray:
         """What the network starts from, for each character."""

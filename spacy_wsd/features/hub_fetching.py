@@ -1,11 +1,16 @@
 """Gets an encoder from the hub or a folder, and raises an error if it would not work."""
 
 import re
-from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
+
+from ..text.fold import traditional
+from ..util.errors import WsdError
 
 SCRIPT_KEY = "spacy_wsd_traditional"
 """In the network's config: whether it is to be given traditional script."""
+AS_WRITTEN_KEY = "spacy_wsd_as_written"
+"""There too: whether traditional text then reaches it unfolded. Formats 1 and 2 lack it."""
 COMMON = "的一是不了人我在有他中大上之子也以其而于者为说学国这们来时会对发经长门见"
 
 _UNKNOWN = "𪚥"
@@ -32,7 +37,15 @@ def fetch_parts(name: str, layers: int | None, storage: Any, script: str) -> Par
             config.layer_types = config.layer_types[:layers]
     # Or transformers would fetch a stranger's conversion of the weights.
     if not any(_has_file(name, f"model.safetensors{end}") for end in ("", ".index.json")):
-        raise ValueError("it has no safetensors weights")
+        if not _has_file(name, "pytorch_model.bin"):
+            raise ValueError("it has no safetensors weights")
+        raise WsdError(
+            f"Cannot use the encoder {name!r}: it has no safetensors weights, only "
+            "pytorch_model.bin, a kind of file that can hold code. If you trust it, load its model "
+            "and tokenizer with transformers, call `save_pretrained(FOLDER)` on both, and give "
+            "that "
+            "folder."
+        )
     network, report = transformers.AutoModel.from_pretrained(
         name,
         config=config,
@@ -50,16 +63,16 @@ def fetch_parts(name: str, layers: int | None, storage: Any, script: str) -> Par
         _is_traditional(name, tokenizer) if script == "auto" else script == "traditional"
     )
     setattr(network.config, SCRIPT_KEY, is_traditional)
+    if is_traditional:
+        setattr(network.config, AS_WRITTEN_KEY, True)
     return Parts(network, tokenizer)
 
 
 def _has_file(name: str, file: str) -> bool:
+    """A download that fails is an error, not a missing file."""
     from transformers.utils import cached_file
 
-    try:
-        return bool(cached_file(name, file))
-    except OSError:
-        return False
+    return bool(cached_file(name, file, _raise_exceptions_for_missing_entries=False))
 
 
 def _fetch_tokenizer(name: str) -> Any:
@@ -88,18 +101,6 @@ def known_share(tokenizer: Any, characters: str) -> float:
 
 
 def _is_traditional(name: str, tokenizer: Any) -> bool:
-    if _TRADITIONAL_FAMILIES.search(name):
+    if _TRADITIONAL_FAMILIES.search(Path(name).resolve().name if Path(name).is_dir() else name):
         return True
     return known_share(tokenizer, traditional(COMMON)) > known_share(tokenizer, COMMON)
-
-
-def traditional(passage: str) -> str:
-    converted = _converter().convert(passage)
-    return converted if len(converted) == len(passage) else passage
-
-
-@cache
-def _converter() -> Any:
-    from opencc import OpenCC
-
-    return OpenCC("s2t")

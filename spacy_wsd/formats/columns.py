@@ -22,11 +22,11 @@ _NAMES = {
     "word": "word lemma headword targetword target keyword "
     "词 词语 目标词 多义词 词条 词目 单词 字 目标字",
     "sense": f"{SENSE_NAMES} label tag class 标签 标注 类别 meaning",
-    "gloss": "gloss definition 释义 定义 解释 说明 意思 meaning 词义",
+    "gloss": "gloss definition 释义 定义 解释 说明 意思 meaning 词义 义项描述 义项",
     "replaces": "replaces 曾用",
-    "left": "left leftcontext 左 上文",
-    "target": "target node kwic keyword 目标词 关键词",
-    "right": "right rightcontext 右 下文",
+    "left": "left leftcontext 左 上文 左侧",
+    "target": "target node kwic hit keyword 目标词 关键词",
+    "right": "right rightcontext 右 下文 右侧",
     **{name: name for name in ("start", "end", "id", "row", "score", "probs", ABSTAINED)},
 }
 # A Chinese keyboard types １ for 1.

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 from ..util.errors import WsdError
 from .jsonl import json_line, write_jsonl_file
-from .labels import brat, conll, senseval, tables, tools, zuozhuan
+from .labels import brat, conll, senseval, tables, tools, webanno, zuozhuan
 from .labels.keys import read_key, write_key
 from .records import Job, Record, checked
 from .sheets import SHEETS, write_sheet
 from .sink import writing
 from .source import COMPRESSIONS, STANDARD_STREAM, extension, first_lines, reading
-from .texts import mandoku, plain, tagged_words, tei
+from .texts import documents, hits, mandoku, plain, tagged_words, tei
 
 
 class Format(NamedTuple):
@@ -35,7 +35,15 @@ FORMATS = {
     "label-studio": Format(tools.read_json),
     "brat": Format(brat.read_brat, "ann", brat.fits),
     "csv": Format(tables.read_table, "csv", None, tables.write_concordance),
-    "xlsx": Format(tables.read_table, "xlsx xlsm", None, tables.write_concordance),
+    "xlsx": Format(tables.read_table, "xlsx xlsm xls", None, tables.write_concordance),
+    "webanno": Format(webanno.read_webanno, "tsv", webanno.fits),
+    "docx": Format(documents.read_docx, "docx", cites_works=True),
+    "html": Format(documents.read_html, "html htm xhtml", documents.fits_html, cites_works=True),
+    "markdown": Format(documents.read_markdown, "md markdown", cites_works=True),
+    "subtitles": Format(
+        documents.read_subtitles, "srt vtt ass ssa", documents.fits_subtitles, cites_works=True
+    ),
+    "hits": Format(hits.read_hits, "", hits.fits, cites_works=True),
     "tei": Format(tei.read_tei, "xml tei", tei.fits, cites_works=True),
     "xml": Format(senseval.read_xml, "xml", senseval.fits),
     "archive": Format(senseval.read_xml_archive, "tar tgz zip"),
@@ -43,6 +51,9 @@ FORMATS = {
     "key": Format(None, "key", None, write_key),
     "zuozhuan": Format(zuozhuan.read_zuozhuan, "", zuozhuan.fits),
     "mandoku": Format(mandoku.read_mandoku, "", mandoku.fits, cites_works=True),
+    "wikitext": Format(
+        documents.read_wikitext, "wiki mediawiki", documents.fits_wikitext, cites_works=True
+    ),
     "word-tag": Format(tagged_words.read_tagged_words, "", tagged_words.fits),
     "tsv": Format(tables.read_table, "tsv", tables.fits, tables.write_concordance),
     "text": Format(plain.read_plain, "", lambda *_: True),
@@ -50,7 +61,7 @@ FORMATS = {
 OUTPUTS = tuple(own.extensions.split()[0] for own in FORMATS.values() if own.write)
 TABLE_OUTPUTS = (*SHEETS, "jsonl")
 
-_NOT_READ = re.compile("xls|ods|numbers|docx?|pdf")
+_NOT_READ = re.compile("ods|odt|numbers|doc|pdf|epub|rtf")
 
 
 def read_file(path: Path, job: Job) -> Iterator[Record]:
@@ -80,7 +91,9 @@ def with_key(records: Iterable[Record], job: Job) -> Iterator[Record]:
 def recognise(path: Path, job: Job) -> str:
     kind = extension(path)
     if _NOT_READ.fullmatch(kind):
-        raise WsdError(f"{path}: this kind of file is not read. Save it as .xlsx, .csv or .txt.")
+        raise WsdError(
+            f"{path}: this kind of file is not read. Save it as .xlsx, .docx, .csv or .txt."
+        )
     if kind == "key":
         raise WsdError(f"{path}: a key file has no text. Give its corpus, and this as --key.")
     with reading(path):

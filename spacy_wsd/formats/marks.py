@@ -8,7 +8,9 @@ from .records import MAX_WORD, Record
 _HEAD = re.compile(rf"<head>(.{{1,{MAX_WORD}}}?)</head>", re.IGNORECASE)
 _BRACKETS = re.compile(rf"[\[［【]([^\[\]［］【】]{{1,{MAX_WORD}}})[\]］】]")
 _HASHES = re.compile(rf"[#＃]([^#＃\s，。！？]{{1,{MAX_WORD}}})[#＃]")
+_BARS = re.compile(rf"▁([^▁]{{1,{MAX_WORD}}})▁")  # As in corpora of readings.
 _PLACEHOLDER = re.compile("[～~〜]")  # Dictionaries write this for the headword.
+_TRAILING = re.compile(r"[～~〜](?:\s|$|[～~〜])")
 _FOOTNOTE = re.compile(r"[注註^]?\s*[\d①-⑳]+(?:\s*[,，、–-]\s*\d+)*\s*")
 
 
@@ -17,11 +19,20 @@ def has_head(sentence: str) -> bool:
     return bool(_HEAD.search(sentence))
 
 
+def has_placeholder(sentence: str, word: str) -> bool:
+    return bool(word and _PLACEHOLDER.search(sentence)) and not find_word(word, sentence)
+
+
+def ends_in_placeholder(sentence: str, word: str) -> bool:
+    """Chat ends its clauses so too."""
+    return bool(_TRAILING.search(sentence)) and has_placeholder(sentence, word)
+
+
 def marks_in(sentence: str, word: str = "") -> list[re.Match[str]]:
     """Those of the first kind that the sentence has. The marked word is group 1."""
     if marks := list(_HEAD.finditer(sentence)):
         return marks
-    for pattern in _BRACKETS, _HASHES:
+    for pattern in _BARS, _BRACKETS, _HASHES:
         marks = list(pattern.finditer(sentence))
         if word and (named := [mark for mark in marks if fold_word(mark[1]) == fold_word(word)]):
             return named
@@ -34,7 +45,7 @@ def marks_in(sentence: str, word: str = "") -> list[re.Match[str]]:
 
 def find_targets(row: Record, sentence: str, word: str) -> tuple[str, list[tuple[int, int]]]:
     """The sentence without its marks, and the targets' ranges. `word` may be empty."""
-    if word and _PLACEHOLDER.search(sentence) and not find_word(word, sentence):
+    if has_placeholder(sentence, word):
         sentence = _PLACEHOLDER.sub(lambda _: f"<head>{word}</head>", sentence)
     marks = marks_in(sentence, word)
     if len({fold_word(mark[1]) for mark in marks}) > 1:

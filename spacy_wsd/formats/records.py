@@ -10,7 +10,7 @@ from pathlib import Path
 from string import digits
 from typing import Any, NamedTuple
 
-from ..data.inventory import NOT_THIS_WORD, Inventory
+from ..data.inventory import NOT_THIS_WORD, Inventory, Phrases
 from ..data.label import Label, LabelledText, Source, gather_labels
 from ..data.target import Target
 from ..text.fold import find_word, fold_word, visible_range
@@ -65,6 +65,7 @@ class Record(dict[str, Any]):
     file: str = ""  # Set only on texts to be tagged, whose rows cite it.
     line: int = 0
     positions: Sequence[Position] = ()  # In place of `line`, for running text.
+    runs_on: bool = False  # Whether the rows around it are its surroundings, as in a book.
 
     @classmethod
     def at(cls, place: str, row: Mapping[str, Any], source: Any = None, line: int = 0) -> "Record":
@@ -131,6 +132,7 @@ class Job:
     is_word: Callable[[str], bool] | None = None  # Whether the model knows a spelling.
     cited_as: Mapping[Path, str] = field(default_factory=dict)  # If not by their paths as given.
     inventory: Inventory = field(default_factory=dict)  # Glosses that a corpus file carried.
+    phrases: Phrases = field(default_factory=dict)
     base: str | None = None  # The pipeline that annotated a DocBin.
     columns: Sequence[str] = ()  # The keys of a target that a written table shows.
     missing: dict[str, str | None] = field(default_factory=dict)  # See `look_for`.

@@ -45,7 +45,7 @@ def open_sheets(
     path: Path, job: Job, is_header: Callable[[list[str]], bool], wanted: str
 ) -> list[Sheet]:
     """Each worksheet, or the text at the best delimiter. One at least must have a header."""
-    if (job.options.format or extension(path)) in ("xlsx", "xlsm"):
+    if (job.options.format or extension(path)) in ("xlsx", "xlsm", "xls"):
         sheets = list(_worksheets(path, job, is_header))
     else:
         sheets = [_delimited(path, job, is_header)]

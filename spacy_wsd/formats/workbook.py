@@ -19,6 +19,10 @@ MAX_ROWS, MAX_CELL_TEXT = 1_048_576, 32_767  # Excel's own limits.
 TEXT_FORMAT = "@"
 
 _CHOICES_SHEET = "choices"
+_XLS = b"\xd0\xcf\x11\xe0"
+_UNCALCULATED = re.compile(
+    rb"""<c [^<>]*?\br="(\w+)"[^<>]*><f\b[^<>]*>(?:[^<>]*</f>)?(<v\s*/>|<v></v>)?</c>"""
+)
 _WRITTEN = datetime(2000, 1, 1)  # A fixed time, so that runs compare equal.
 _UNSAVED = re.compile(rb">2000-01-01T00:00:00Z</dcterms:modified>")
 _CELL_REFERENCE = re.compile(rb"""\br\s*=\s*["']([A-Za-z]{1,7})([0-9]{1,10})["'][^<>]*(?<!/)>""")
@@ -48,9 +52,10 @@ class Workbook:
         from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
         data = read_bytes(path, job)
-        self._parts = read_archive(path, data)
+        self._parts = {} if data.startswith(_XLS) else read_archive(path, data)
         for part in self._parts.values():
             _check_extent(path, part)
+            _check_calculated(path, part)
         self._formats = cache(self._read_formats)
         try:
             book = CalamineWorkbook.from_filelike(io.BytesIO(data))
@@ -147,6 +152,16 @@ def _check_extent(path: Path, xml: bytes) -> None:
             raise WsdError(
                 f"{path}: with the cell {(letters + number).decode()}, a sheet spans more than the "
                 f"limit of {MAX_CELLS:,} cells. Delete that cell, or split the sheet."
+            )
+
+
+def _check_calculated(path: Path, xml: bytes) -> None:
+    """A program that writes a formula may leave its value out, and the cell would read as empty."""
+    for cell in _UNCALCULATED.finditer(xml) if b"<f" in xml else ():
+        if not (cell[2] and b't="str"' in cell[0]):  # That is a formula whose value is "".
+            raise WsdError(
+                f"{path}: the cell {cell[1].decode()} is a formula with no saved value. Open the "
+                "workbook in a spreadsheet program, and save it."
             )
 
 

@@ -51,9 +51,12 @@ class Disambiguator:
             latest = latest.joined(lexicon)
         return latest
 
-    def ask(self, batch: Batch, given: Given, mode: str = "auto", runs_on: bool = False) -> Answers:
+    def ask(
+        self, batch: Batch, given: Given, mode: str | None = None, runs_on: bool = False
+    ) -> Answers:
         """The targets that it would answer, without the work of answering them."""
-        asked = (ask(model, batch, given, mode, runs_on) for model in self.leads)
+        finders = (part.members[0] for part in self.parts)
+        asked = (ask(member, batch, given, mode, runs_on) for member in finders)
         return reduce(merged, asked)
 
     def known_labels(
@@ -102,7 +105,7 @@ class Disambiguator:
         self,
         batch: Batch,
         given: Given,
-        mode: str = "auto",
+        mode: str | None = None,
         runs_on: bool = False,
     ) -> dict[str, Answers]:
         """Each step's answers under its key."""
@@ -119,7 +122,7 @@ class Disambiguator:
             elif step.targets_from:
                 answers = step.answer(batch, earlier(step, step.targets_from))
             else:
-                answers = step.answer(batch, ask(step.model, batch, given, mode, runs_on))
+                answers = step.answer(batch, ask(step, batch, given, mode, runs_on))
             results[step.key] = (
                 merged(results[step.key], answers) if step.key in results else answers
             )

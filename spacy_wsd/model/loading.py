@@ -57,7 +57,9 @@ def load_disambiguator(folder: Path) -> Disambiguator:
 def role_of(name: str, section: Mapping[str, Any]) -> Role:
     """From the config of a `wsd`."""
     gate = section["targets_from"], section["unsure_below"]
-    return Role(name, section["spans_key"], section["threshold"], *gate)
+    return Role(
+        name, section["spans_key"], section["threshold"], *gate, section.get("find", "auto")
+    )
 
 
 def combination_of(name: str, section: Mapping[str, Any]) -> Combination:

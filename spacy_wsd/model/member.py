@@ -13,7 +13,7 @@ from ..builtin import PREFIX, STYLES
 from ..data.answer import Answer, answers_of
 from ..data.inventory import NOT_THIS_WORD, Entry
 from ..text.contexts import Contexts
-from ..text.finder import NO_FINDS, Finder, Match
+from ..text.finder import NO_FINDS, Finder, Match, check_find_mode
 from ..text.style import style_shares
 from ..util.errors import WsdError
 from .batch import Batch, Given
@@ -40,12 +40,14 @@ def questions(
     finder: Finder,
     batch: Batch,
     given: Given,
-    mode: str = "auto",
+    mode: str | None = None,
     runs_on: bool = False,
 ) -> Answers:
     """The given targets, and those that are found in the texts that have none."""
     lexicon, found = finder.lexicon, given.found
-    finds = finder.find(batch.folded(lexicon.folding), mode, runs_on) if any(found) else NO_FINDS
+    finds = NO_FINDS
+    if any(found):
+        finds = finder.find(batch.folded(lexicon.folding), mode or "auto", runs_on)
     places, words = finds.places, finds.words
     if not all(found):
         rows = given.rows
@@ -101,10 +103,11 @@ def merged(earlier: Answers, later: Answers) -> Answers:
 
 
 def ask(
-    model: SenseModel, batch: Batch, given: Given, mode: str = "auto", runs_on: bool = False
+    member: "Member", batch: Batch, given: Given, mode: str | None = None, runs_on: bool = False
 ) -> Answers:
     """`questions`, with a note if the text is not of the style that the model is for."""
-    asked = questions(model.finder, batch, given, mode, runs_on)
+    model = member.model
+    asked = questions(model.finder, batch, given, mode or member.find, runs_on)
     if not (model.style and asked.answers):
         return asked
     other = STYLES[1 - STYLES.index(model.style)]
@@ -136,6 +139,7 @@ class Role:
     threshold: float | None = None
     targets_from: str | None = None
     unsure_below: float | None = None
+    find: str = "auto"
 
     def __post_init__(self) -> None:
         if self.key in (TARGETS_KEY, self.targets_from):
@@ -146,10 +150,11 @@ class Role:
             raise WsdError("`unsure_below` needs `targets_from`: the member that may be unsure.")
         check_threshold(self.threshold)
         check_threshold(self.unsure_below)
+        check_find_mode(self.find)
 
     def played_by(self, model: SenseModel) -> "Member":
         gate = self.targets_from, self.unsure_below
-        return Member(self.name, self.key, self.threshold, *gate, model=model)
+        return Member(self.name, self.key, self.threshold, *gate, self.find, model=model)
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,8 @@ def from_format_2(data: Mapping[str, Any]) -> dict[str, Any]:
     lexicon = model["lexicon"]
     listed = [form for form in lexicon["forms"] if len(form) > 3 and not form[3]]
     is_general = len(listed) >= MANY_WORDS and all(w in lexicon["entries"] for w in FUNCTION_WORDS)
-    model["lexicon"] = lexicon | {"covers_language": is_general, "renamings": {}}
+    model["lexicon"] = lexicon | {"covers_language": is_general, "renamings": {}, "phrases": {}}
+    model["finder"] = model["finder"] | {"heeds_writing": False}
     model["voters"] = [
         voter | {"word_weights": {}, "settings": voter["settings"] | {"ready_made": False}}
         for voter in model["voters"]

@@ -19,6 +19,7 @@ from ..text.finder import Finder
 from ..text.fold import folding_of
 from ..text.identity import Identity, are_among
 from ..text.lexicon import Lexicon
+from ..text.phrases import Phrase
 from .architectures import ARCHITECTURES
 from .evidence import Evidence, TrainedUses
 from .old_digests import OldDigests
@@ -162,16 +163,28 @@ class SenseModel:
         is_seen |= are_among(identity.likenesses, marks["likenesses"])
         return is_seen | self.old_digests.has_sentences(contexts) if self.old_digests else is_seen
 
+    def phrases_of(self, contexts: Contexts, words: Sequence[str]) -> dict[int, Phrase]:
+        phrases = self.lexicon.phrases_at(contexts.text, contexts.starts, contexts.ends)
+        return {row: phrase for row, phrase in phrases.items() if phrase.word == words[row]}
+
     def predict(self, contexts: Contexts, words: Sequence[str]) -> Iterator[Prediction]:
-        """A word with one sense needs no features, unless it has uses to be compared with."""
-        entries = self.lexicon.entries
+        """A word with one sense needs no features, unless it has uses to be compared with.
+        Nor does a use that a phrase settles."""
+        entries, pinned = self.lexicon.entries, self.phrases_of(contexts, words)
+        rows_by_sense = defaultdict(list)
+        for row, phrase in pinned.items():
+            rows_by_sense[phrase.word, phrase.sense].append(row)
+        for (word, sense), rows in rows_by_sense.items():
+            probs = np.zeros((len(rows), len(entries[word].senses)))
+            probs[:, list(entries[word].senses).index(sense)] = 1
+            yield Prediction(word, rows, probs)
         settled = {w for w in set(words) if len(entries[w].senses) == 1 and w not in self.familiar}
         open_rows: Sequence[int] = range(len(words))
-        if settled:
+        if settled or pinned:
             for word, rows in _by_word(words).items():
-                if word in settled:
+                if word in settled and (rows := [row for row in rows if row not in pinned]):
                     yield Prediction(word, rows, np.full((len(rows), 1), 1 - entries[word].reserve))
-            open_rows = [row for row, word in enumerate(words) if word not in settled]
+            open_rows = [n for n, word in enumerate(words) if not (word in settled or n in pinned)]
         for at in range(0, len(open_rows), _TARGETS_PER_STEP):
             step = open_rows[at : at + _TARGETS_PER_STEP]
             is_all = len(step) == len(words)

@@ -55,7 +55,7 @@ def assemble(
     if _segmenter(nlp) == "pkuseg" and not any("pkuseg" in name for name in requirements):
         requirements.append("spacy-pkuseg")  # `spacy package` does not find these by itself.
     if any(pipe.step().model.has_large_encoder for pipe in members(nlp)):
-        requirements += ["torch", "transformers", "opencc"]
+        requirements += ["torch", "transformers"]
     nlp.meta.update(
         name="wsd",
         version="0.0.0",
@@ -95,6 +95,7 @@ def add_components(host: Language, model: Language) -> None:
             added: Any = host.add_pipe("wsd_ensemble", name, config=config)
             added.weights = {renamed.get(key, key): own for key, own in pipe.weights.items()}
         else:
+            config["find"] = pipe.find
             config["targets_from"] = renamed.get(pipe.targets_from or "", pipe.targets_from)
             added = host.add_pipe("wsd", name, config=config)
             added.take(pipe.step())

@@ -125,5 +125,5 @@ def _step(name: str, section: dict[str, Any]) -> Pupil | Combination:
         else defaults["model"] | section["model"]
     )
     resolved = spacy.registry.resolve({"model": model})["model"]
-    learner = Learner(resolved.name, resolved.attrs["recipe"], section["tokens"])
+    learner = Learner(resolved.name, resolved.attrs["recipe"], section["tokens"], section["find"])
     return Pupil(role_of(name, section), learner)

@@ -9,7 +9,7 @@ from typing import Any
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
-from ..data.inventory import Inventory
+from ..data.inventory import Inventory, Phrases
 from ..data.target import Target
 from ..formats.records import Job, Record, senses_of, token_ranges
 from ..util.atomic import replacing
@@ -20,6 +20,7 @@ from .gold import (
     BASE_ATTRIBUTE,
     EXTRAS_ATTRIBUTE,
     INVENTORY_ATTRIBUTE,
+    PHRASES_ATTRIBUTE,
     given_targets,
     gold_attrs,
     no_gold_error,
@@ -41,6 +42,7 @@ def read_docs(path: Path, job: Job) -> Iterator[Record]:
         has_targets |= bool(record.targets)
         elsewhere |= other_annotation(doc)
         job.inventory |= gold_attrs(doc).get(INVENTORY_ATTRIBUTE, {})
+        job.phrases |= gold_attrs(doc).get(PHRASES_ATTRIBUTE, {})
         job.base = job.base or converted_with(record)
         yield record
     if elsewhere and not has_targets and not job.streaming:
@@ -81,7 +83,12 @@ def _annotation(doc: Doc) -> dict[str, Any]:
 
 
 def write_docs(
-    path: Path, docs: Sequence[Doc], records: Sequence[Record], base: str, inventory: Inventory
+    path: Path,
+    docs: Sequence[Doc],
+    records: Sequence[Record],
+    base: str,
+    inventory: Inventory,
+    phrases: Phrases,
 ) -> None:
     """Each Doc is its record's text, annotated by `base`."""
     for doc, record in zip(docs, records, strict=True):
@@ -93,6 +100,7 @@ def write_docs(
         write_gold(
             doc, gold, {BASE_ATTRIBUTE: base, EXTRAS_ATTRIBUTE: json.dumps(extras, default=str)}
         )
+    gold_attrs(docs[0]).update({PHRASES_ATTRIBUTE: phrases} if phrases else {})
     gold_attrs(docs[0]).update({INVENTORY_ATTRIBUTE: inventory, _DIGEST_ATTRIBUTE: _digest(docs)})
     with replacing(path) as draft:
         DocBin(docs=docs).to_disk(draft)

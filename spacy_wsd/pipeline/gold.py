@@ -19,6 +19,7 @@ from .spans import SPANS_KEY, make_span, read_place, read_target
 # Keys in the `attrs` of a group that `convert` wrote.
 BASE_ATTRIBUTE = "annotated_by"
 INVENTORY_ATTRIBUTE = "inventory"
+PHRASES_ATTRIBUTE = "phrases"
 EXTRAS_ATTRIBUTE = "extras"  # All of the record that spans cannot hold, as JSON.
 
 

@@ -30,6 +30,7 @@ DEFAULT_SETTINGS: dict[str, dict[str, Any]] = {
         "tokens": "auto",
         "targets_from": None,
         "unsure_below": None,
+        "find": "auto",
         "scorer": _SCORER,
     },
     "wsd_ensemble": {
@@ -59,6 +60,7 @@ def make_wsd(
     tokens: str,
     targets_from: str | None,
     unsure_below: float | None,
+    find: str,
     scorer: Callable | None,
 ) -> WordSenseDisambiguator:
     return WordSenseDisambiguator(
@@ -70,6 +72,7 @@ def make_wsd(
         tokens=tokens,
         targets_from=targets_from,
         unsure_below=unsure_below,
+        find=find,
         scorer=scorer,
     )
 

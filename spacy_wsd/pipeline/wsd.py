@@ -9,7 +9,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from thinc.api import Model
 
-from ..data.inventory import Inventory
+from ..data.inventory import Inventory, Phrases
 from ..data.label import LabelledText
 from ..model.batch import Batch
 from ..model.loading import read_config, saved_model, untrained
@@ -27,6 +27,7 @@ from .doc_table import DocTable
 from .extensions import register_extensions
 from .gold import (
     INVENTORY_ATTRIBUTE,
+    PHRASES_ATTRIBUTE,
     given_targets,
     gold_attrs,
     no_gold_error,
@@ -59,6 +60,7 @@ class WordSenseDisambiguator(Saveable, TrainablePipe):  # type: ignore[misc]
         tokens: str = "auto",
         targets_from: str | None = None,
         unsure_below: float | None = None,
+        find: str = "auto",
         scorer: Callable | None = None,
     ) -> None:
         self.vocab, self.model, self.name = nlp.vocab, model, name
@@ -67,10 +69,11 @@ class WordSenseDisambiguator(Saveable, TrainablePipe):  # type: ignore[misc]
         self.threshold = threshold
         self.targets_from = targets_from
         self.unsure_below = unsure_below
+        self.find = find
         self.scorer = scorer
         # Even after `source=`, this is the pipeline that annotated the training text.
         self.base = as_it_is_now(nlp)
-        self.learner = Learner(model.name, model.attrs["recipe"], tokens)
+        self.learner = Learner(model.name, model.attrs["recipe"], tokens, find)
         self._role()  # It checks the settings.
         register_extensions()
 
@@ -87,7 +90,8 @@ class WordSenseDisambiguator(Saveable, TrainablePipe):  # type: ignore[misc]
         return self._role().played_by(model)
 
     def _role(self) -> Role:
-        return Role(self.name, self.spans_key, self.threshold, self.targets_from, self.unsure_below)
+        gate = self.targets_from, self.unsure_below
+        return Role(self.name, self.spans_key, self.threshold, *gate, self.find)
 
     @no_collection()
     def predict(self, docs: Iterable[Doc]) -> Predictions | None:
@@ -99,7 +103,7 @@ class WordSenseDisambiguator(Saveable, TrainablePipe):  # type: ignore[misc]
         if self.targets_from:
             asked = read_answers(docs, self.targets_from, self.name)
         else:
-            asked = ask(member.model, batch, given_targets(docs, table.texts))
+            asked = ask(member, batch, given_targets(docs, table.texts))
             for note in asked.notes:
                 warnings.warn(note, stacklevel=1)
         return Predictions(table, member.answer(batch, asked._replace(passed_over=list)))
@@ -149,12 +153,15 @@ class WordSenseDisambiguator(Saveable, TrainablePipe):  # type: ignore[misc]
 
     def _start(self, docs: Sequence[Doc]) -> None:
         inventory: Inventory = {}
-        for doc in docs:
-            inventory |= gold_attrs(doc).get(INVENTORY_ATTRIBUTE, {})
+        phrases: Phrases = {}
+        for attributes in map(gold_attrs, docs):
+            inventory |= attributes.get(INVENTORY_ATTRIBUTE, {})
+            phrases |= attributes.get(PHRASES_ATTRIBUTE, {})
         texts, labelled = self._labelled(docs)
         if not texts and not inventory:
             raise no_gold_error(set().union(*map(other_annotation, docs)), self.spans_key)
         self.learner.start(texts, inventory, annotation_of(labelled))
+        self.learner.add_phrases(phrases)
 
     def _labelled(self, docs: Sequence[Doc]) -> tuple[list[LabelledText], list[Doc]]:
         pairs = [(doc, labels) for doc in docs if (labels := read_labels(doc, self.spans_key))]

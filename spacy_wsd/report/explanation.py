@@ -56,6 +56,7 @@ class Explanation:
     is_unfamiliar: bool = False
     is_ready_made: bool = False  # Whether its senses are model-written.
     held_by: str | None = None  # The longer word, or "a name", for which it was passed over.
+    phrase: str | None = None  # The one that settles the sense, as in 银[行].
 
 
 def explain_answers(
@@ -83,8 +84,10 @@ def explain_answers(
             said = answers[member.key].get(answer[:3], Answer(*answer[:3]))
             entry = results[member.key].entries.get(said.word)
             vote = Vote(member.name, said.sense, _outline(said, entry).probs)
-            if {explanation.winner, explanation.runner_up} <= vote.probs.keys():
-                contexts = member.contexts(batch, own.places[number : number + 1])
+            contexts = member.contexts(batch, own.places[number : number + 1])
+            if phrases := member.model.phrases_of(contexts, [answer.word]):
+                explanation.phrase = phrases[0].marked
+            elif {explanation.winner, explanation.runner_up} <= vote.probs.keys():
                 _find_evidence(vote, member, contexts, explanation, make_batch)
             if member.key == disambiguator.key:
                 explanation.evidence, explanation.removals = vote.evidence, vote.removals
@@ -194,8 +197,8 @@ def _removals(
         texts.append(text[first:a] + text[b:last])
         places.append((number, start - shift, end - shift))
     shortened = member.contexts(make_batch(texts), np.array(places))
-    [prediction] = member.model.predict(shortened, [word] * len(texts))
-    whole, *odds = _log_odds(prediction.probs, rivals)
+    features = [voter.classifier.features(shortened) for voter in member.model.voters]
+    whole, *odds = _log_odds(member.model.probs(word, features), rivals)
     return [(text[a:b], whole - rest) for (a, b), rest in zip(cuts, odds, strict=True)]
 
 

@@ -59,8 +59,9 @@ def training(summary: Mapping[str, Any], output: Path) -> Iterator[str]:
         yield f"Senses that rest on a gloss only: {gloss_only}."
     if gloss_only and not summary["reads_glosses_well"]:
         yield "A small encoder reads glosses poorly. Label those senses, or use `transformer`."
-    if summary["unlearnt"]:
-        yield f"Listed senses that it cannot give, for lack of evidence: {summary['unlearnt']}."
+    if unlearnt := summary["unlearnt"]:
+        names = ", ".join(shortened(unlearnt, 20))
+        yield f"Listed senses that it cannot give, for lack of evidence: {len(unlearnt)} ({names})."
     if added := [f"{word} {sense}" for word, sense in summary["new_senses"]]:
         yield f"New senses of words that it knew: {', '.join(shortened(added, 20))}."
     if lone := summary["one_sense"]:
@@ -235,6 +236,9 @@ def explanation(own: "Explanation", most: int) -> Iterator[str]:
     yield f"{place}: {own.sense or 'no answer'}{dropped}"
     rows = [(sense, f"{p:.3f}", own.glosses.get(sense)) for sense, p in own.probs.items()]
     yield from (f"  {line}" for line in table(rows, "<><"))
+    if own.phrase:
+        yield f"  The phrase {own.phrase} settles it."
+        return
     if own.is_unfamiliar:
         yield f"  This use is unfamiliar ({own.familiarity:.2f}): its sense may have no label yet."
     if own.nearest:

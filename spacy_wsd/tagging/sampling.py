@@ -28,7 +28,7 @@ class Search:
 
     lexicon: Lexicon
     model: Disambiguator | None = None
-    find: str = "auto"
+    find: str | None = None
     words: frozenset[str] | None = None
     notes: dict[str, None] = field(default_factory=dict)
 

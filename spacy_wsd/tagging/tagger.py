@@ -42,7 +42,7 @@ class Tagger:
         self,
         model: Model,
         threshold: float | None = None,
-        find: str = "auto",
+        find: str | None = None,
         words: Iterable[str] | None = None,
     ) -> None:
         check_find_mode(find)
@@ -188,7 +188,7 @@ def given_targets(record: Record, is_word: Callable[[str], bool]) -> list[Target
 
 def runs_on(records: Sequence[Record]) -> bool:
     """Whether they are lines of a file of plain text, and so each other's surroundings."""
-    return bool(records and records[0].file) and records[0].keys() <= {"text", "commentary"}
+    return bool(records) and records[0].runs_on
 
 
 def _fields(answer: Answer, entries: Mapping[str, Entry]) -> dict[str, Any]:

@@ -33,7 +33,7 @@ class ModelSpec(NamedTuple):
     folder: Path
     digest: str  # A worker that outlives a retrained model must not use the old one.
     threshold: float | None
-    find: str
+    find: str | None
     gpu: bool
     words: tuple[str, ...] | None
 
@@ -42,7 +42,7 @@ class ModelSpec(NamedTuple):
         cls,
         model: Model,
         threshold: float | None,
-        find: str,
+        find: str | None,
         gpu: bool,
         words: Iterable[str] | None = None,
     ) -> "ModelSpec":

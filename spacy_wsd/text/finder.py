@@ -1,5 +1,6 @@
 """Finds lexicon words in raw text: 补 in 补钙, but not 本 in 日本."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from .fold import BY_PHRASE, FoldedText, unify
 from .hashing import RangeHasher, code_points, look_up, scramble, slices
 from .hosts import RARE_NAME, Hosted, are_loose, with_hosts
 from .lexicon import SIMPLIFIED, TRADITIONAL, Lexicon
+from .spaces import boundaries, crosses, cut_hosts
 from .style import Passages, builtin_style_weights
 
 FIND_MODES = ("auto", "words", "all")
@@ -22,6 +24,7 @@ FIND_MODES = ("auto", "words", "all")
 # A host is trusted if it is labelled at least this often, relative to the bare word.
 _TRUSTED_SHARE = 0.1
 _MOST_SPELLINGS = 2**18
+_LATIN = re.compile("[A-Za-z]")
 
 # What a match's host says of it. Only a label makes it trusted or refused.
 _FREE, _TRUSTED, _HELD, _REFUSED = range(4)
@@ -61,6 +64,7 @@ class Finder:
     style_weights: np.ndarray = field(default_factory=builtin_style_weights)
     fixed_style: str | None = None  # "modern" or "classical", in place of each passage's own.
     rare_name: int = RARE_NAME
+    heeds_writing: bool = True  # Spaces, digits and case. Formats 1 and 2 did not.
 
     def find(self, text: FoldedText, mode: str = "auto", runs_on: bool = False) -> Finds:
         """In the order of the text. `runs_on` says that the texts are lines of one document."""
@@ -68,11 +72,17 @@ class Finder:
         if not len(starts):
             return NO_FINDS
         passages = Passages(text, self.style_weights, runs_on)
+        bounds = boundaries(passages) if self.heeds_writing else starts[:0]
+        if len(bounds):
+            starts, ends = self._within(bounds, text, starts, ends)
+            if not len(starts):
+                return NO_FINDS
         if mode == "all":
             hosted = Hosted(starts, ends, starts, ends, np.zeros(len(starts), bool))
             verdicts = np.full(len(starts), _FREE)
         else:
             hosted = with_hosts(text, starts, ends)
+            hosted = cut_hosts(hosted, bounds) if len(bounds) else hosted
             verdicts = self._judge_hosts(hosted, passages, mode)
         is_word = verdicts < _HELD
         words = self._read(passages, starts[is_word], ends[is_word])
@@ -94,6 +104,19 @@ class Finder:
             passed_over,
         )
 
+    def _within(
+        self, bounds: np.ndarray, text: FoldedText, starts: np.ndarray, ends: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The matches that cross no boundary, or are written with a space, as Apple Watch is."""
+        is_kept = ~crosses(bounds, starts, ends)
+        spellings = slices(text.text, starts[~is_kept], ends[~is_kept])
+        is_kept[~is_kept] = [
+            bool(_LATIN.search(own))
+            or any(" " in form.spelling for form in self.lexicon.forms_of(unify(own)))
+            for own in spellings
+        ]
+        return starts[is_kept], ends[is_kept]
+
     def _describe(self, hosted: Hosted, verdicts: np.ndarray, passages: Passages) -> list[Match]:
         text, starts, ends = passages.text, hosted.starts, hosted.ends
         is_held = verdicts >= _HELD
@@ -101,7 +124,7 @@ class Finder:
             np.where(is_held, hosted.host_starts, starts), np.where(is_held, hosted.host_ends, ends)
         )
         words = [
-            word or self.lexicon.by_folded[unify(folded)][0].word
+            word or self.lexicon.forms_of(unify(folded))[0].word
             for word, folded in zip(
                 self._read(passages, starts, ends), slices(text.text, starts, ends), strict=True
             )
@@ -156,6 +179,9 @@ class Finder:
         is_short = (bound.ends - bound.starts == 1) & (not self.lexicon.covers_language)
         is_loose = are_loose(text, bound, is_short, is_classical, self.rare_name)
         verdicts = np.where(is_loose, _FREE, _HELD)
+        if self.heeds_writing:
+            verdicts[_are_beside_digits(text, bound)] = _FREE
+        verdicts[list(self.lexicon.phrases_at(text, bound.starts, bound.ends))] = _FREE
         hashes = self._host_hashes(text, bound, is_classical)
         for hosts, verdict in (self.refused, _REFUSED), (self.trusted, _TRUSTED):
             if len(hosts):
@@ -165,7 +191,7 @@ class Finder:
     def _judge_joined(self, joined: Hosted, passages: Passages, mode: str) -> np.ndarray:
         """In modern text, two words that happen to spell an entry, as 的 and 是 do, stay two."""
         is_listed_only = [
-            not any(form.is_labelled for form in self.lexicon.by_folded[unify(spelling)])
+            not any(form.is_labelled for form in self.lexicon.forms_of(unify(spelling)))
             for spelling in slices(passages.text.text, joined.starts, joined.ends)
         ]
         is_modern = ~self._are_classical(joined, passages, mode)
@@ -195,7 +221,13 @@ class Finder:
         starts, kinds = np.divmod(candidates.ravel().nonzero()[0], len(lengths))
         ends = np.minimum(starts + lengths[kinds], len(codes))
         is_word = look_up(hashes, hasher(starts, ends))[1]
-        return starts[is_word], ends[is_word]
+        starts, ends = starts[is_word], ends[is_word]
+        if self.heeds_writing and (pattern := self.lexicon.latin_pattern):
+            found = [match.span() for match in pattern.finditer(unified)]
+            ranges = {*found, *zip(starts.tolist(), ends.tolist(), strict=True)} if found else ()
+            if len(ranges) > len(starts):
+                starts, ends = np.array(sorted(ranges, key=lambda own: (own[0], -own[1]))).T
+        return starts, ends
 
     def judge_labelled(self, contexts: Contexts, is_word: np.ndarray) -> np.ndarray:
         """For each label: its host's hash if the label makes that trusted, and if refused; or 0."""
@@ -225,10 +257,21 @@ class Finder:
         )
 
     def to_dict(self) -> dict[str, Any]:
-        names = "trusted", "refused", "style_weights", "fixed_style", "rare_name"
+        names = "trusted", "refused", "style_weights", "fixed_style", "rare_name", "heeds_writing"
         return {name: getattr(self, name) for name in names}
 
 
-def check_find_mode(mode: str) -> None:
-    if mode not in FIND_MODES:
+def _are_beside_digits(text: FoldedText, bound: Hosted) -> list[int]:
+    """The rows of Latin words that only a number joins to their host, as in iPhone15."""
+    return [
+        row
+        for row in np.flatnonzero(text.codes.take(bound.starts) < 128).tolist()
+        if text.text[bound.starts[row] : bound.ends[row]].isalpha()
+        if not _LATIN.search(text.text, max(bound.starts[row] - 1, 0), bound.starts[row])
+        if not _LATIN.search(text.text, bound.ends[row], bound.ends[row] + 1)
+    ]
+
+
+def check_find_mode(mode: str | None) -> None:
+    if mode not in (None, *FIND_MODES):
         raise WsdError(f"--find is {mode!r}. Choose from: {', '.join(FIND_MODES)}.")

@@ -19,7 +19,7 @@ BY_PHRASE = {"著": "着", "乾": "干"}
 
 _SPACE, _INVISIBLE = 1, 2  # Control characters fold to _INVISIBLE, so these codes are free.
 _BLANK_LINE = re.compile(r"(?:\r\n?+|\n)[^\S\r\n]*+[\r\n]|\u2029")
-_BREAK = ord(BREAK)
+_BREAK, _FIRST_HAN = ord(BREAK), 0x3400
 _SENTENCE = re.compile("[^。！？\n]*+(?:\n|.[。！？”’）》]*+)")
 
 
@@ -39,10 +39,10 @@ class Folding:
 
     def standard_form(self, char: str) -> str:
         """遠 for 逺. The script stays as it is."""
-        return self._standard.get(char, char)
+        return self.standard_forms.get(char, char)
 
     @cached_property
-    def _standard(self) -> dict[str, str]:
+    def standard_forms(self) -> dict[str, str]:
         return dict(zip(self.tables["variants"], self.tables["standard"], strict=True))
 
     def settle_phrases(self, text: str) -> str:
@@ -137,6 +137,15 @@ class FoldedText:
     def hash(self) -> RangeHasher:
         return RangeHasher(self.codes)
 
+    @cached_property
+    def in_own_script(self) -> str:
+        """As `text`, but its Chinese characters are the writer's, in their standard forms."""
+        written = np.where(
+            self.codes >= _FIRST_HAN, self.original_codes[self.to_original], self.codes
+        )
+        written = np.where(self.codes >> 8 == 0xFF, self.codes, written)  # Wide punctuation.
+        return spelt(written).translate(str.maketrans(self.folding.standard_forms))
+
     @property
     def whole(self) -> tuple[np.ndarray, np.ndarray]:
         """The start and end of one range that holds it all."""
@@ -207,9 +216,9 @@ def fold_word(word: str, folding: Folding | None = None) -> str:
 
 
 def find_word(word: str, text: str) -> list[tuple[int, int]]:
-    """Every range of `text` that spells `word`, in either script."""
-    folded = FoldedText([text])
-    matches = re.finditer(re.escape(fold_word(word)) or "(?!)", unify(folded.text))
+    """Every range of `text` that spells `word` in either script. Only an acronym has a case."""
+    folded, case = FoldedText([text]), 0 if word == word.upper() else re.I | re.A
+    matches = re.finditer(re.escape(fold_word(word)) or "(?!)", unify(folded.text), case)
     places = folded.to_original.tolist()
     return [(places[match.start()], places[match.end() - 1] + 1) for match in matches]
 
@@ -235,3 +244,15 @@ def unify(folded: str) -> str:
 def is_common_traditional(char: str) -> bool:
     """Whether it is among the 5,401 characters of Big5's first level."""
     return b"\xa4\x40" <= char.encode("big5", "ignore") <= b"\xc6\x7e"
+
+
+def traditional(passage: str) -> str:
+    converted = _converter().convert(passage)
+    return converted if len(converted) == len(passage) else passage
+
+
+@cache
+def _converter() -> Any:
+    from opencc import OpenCC
+
+    return OpenCC("s2t")

@@ -1,16 +1,26 @@
 """The words that a model knows, their senses, and the ways they are spelt."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..data.inventory import NO_ENTRY, Entry, Inventory
-from .fold import BY_PHRASE, Folding, builtin_folding, fold_word, is_common_traditional
+from ..data.inventory import NO_ENTRY, Entry, Inventory, Phrases
+from .fold import (
+    BY_PHRASE,
+    FoldedText,
+    Folding,
+    builtin_folding,
+    fold_word,
+    is_common_traditional,
+    traditional,
+)
 from .hashing import hash_strings
+from .phrases import Phrase, PhraseIndex
 from .style import script_of
 
 TRADITIONAL, EITHER, SIMPLIFIED = 1, 0, -1
@@ -26,6 +36,7 @@ class Form(NamedTuple):
     word: str
     script: int  # Of the text that it stood in.
     is_labelled: bool = True  # Or only an inventory has it.
+    stands_for: str = ""  # Of a simplified character: the traditional ones that it was labelled as.
 
 
 class Lexicon:
@@ -43,6 +54,7 @@ class Lexicon:
         self.folding, self.keeps_apart = folding or builtin_folding(), keeps_apart
         self.covers_language = covers_language  # It is a general dictionary's.
         self.renamings: dict[str, dict[str, str]] = {}  # By word: each former id's present one.
+        self.phrases: Phrases = {}
         self._exact = {form.spelling: form for form in reversed(forms)}
 
     @classmethod
@@ -59,13 +71,17 @@ class Lexicon:
         lexicon.entries, lexicon.unlearnt = dict(self.entries), dict(self.unlearnt)
         return lexicon
 
-    def with_forms(self, forms: Iterable[Form]) -> "Lexicon":
+    def with_forms(self, forms: Sequence[Form]) -> "Lexicon":
         """A known spelling keeps its word, unless that was only listed and is now labelled."""
         new = {
             form.spelling: form
             for form in forms
             if not (old := self._exact.get(form.spelling)) or form.is_labelled > old.is_labelled
         }
+        for form in (form for form in forms if form.stands_for and form.spelling not in new):
+            if (old := self._exact[form.spelling]).stands_for:
+                both = "".join(sorted({*old.stands_for, *form.stands_for}))
+                new[form.spelling] = old._replace(stands_for=both)
         if not new:
             return self
         kept = [new.pop(form.spelling, form) for form in self.forms]
@@ -80,7 +96,7 @@ class Lexicon:
         lexicon.renamings = {
             w: own for w, own in other.renamings.items() if w in words
         } | self.renamings
-        return lexicon.with_forms(form for form in other.forms if form.word in words)
+        return lexicon.with_forms([form for form in other.forms if form.word in words])
 
     def without_forms(self, words: Container[str]) -> "Lexicon":
         return self._having([form for form in self.forms if form.word not in words])
@@ -88,7 +104,7 @@ class Lexicon:
     def _having(self, forms: list[Form]) -> "Lexicon":
         traits = self.folding, self.keeps_apart, self.covers_language
         lexicon = Lexicon(self.entries, forms, self.unlearnt, *traits)
-        lexicon.renamings = self.renamings
+        lexicon.renamings, lexicon.phrases = self.renamings, self.phrases
         return lexicon
 
     @cached_property
@@ -120,6 +136,43 @@ class Lexicon:
             for word, names in merged.items()
         }
 
+    def set_phrases(self, phrases: Phrases) -> None:
+        """Of those whose senses it can give."""
+        self.phrases = {
+            word: kept
+            for word, own in phrases.items()
+            if (senses := self.entries.get(word, NO_ENTRY).senses)
+            if (kept := {marked: sense for marked, sense in own.items() if sense in senses})
+        }
+        self.__dict__.pop("_phrase_index", None)
+
+    def phrases_at(
+        self, text: FoldedText, starts: np.ndarray, ends: np.ndarray
+    ) -> dict[int, Phrase]:
+        return self._phrase_index.around(text, starts, ends) if self.phrases else {}
+
+    @cached_property
+    def _phrase_index(self) -> PhraseIndex:
+        return PhraseIndex(self.phrases, self.folding)
+
+    def forms_of(self, folded: str) -> list[Form]:
+        return self.by_folded.get(folded) or self._by_caseless.get(folded.lower(), [])
+
+    @cached_property
+    def _by_caseless(self) -> dict[str, list[Form]]:
+        """The words that have Latin letters, apart from acronyms."""
+        return {
+            folded.lower(): forms
+            for folded, forms in reversed(self.by_folded.items())
+            if folded != folded.upper() and len(folded.lower()) == len(folded)
+        }
+
+    @cached_property
+    def latin_pattern(self) -> re.Pattern[str] | None:
+        """Finds those words in any case."""
+        words = sorted(self._by_caseless, key=len, reverse=True)
+        return re.compile("|".join(map(re.escape, words)), re.I | re.A) if words else None
+
     def resolve(self, spelling: str) -> str | None:
         """The word that a given target names. An exact spelling wins, so 后 and 後 can be two."""
         return spelling if spelling in self.entries else self.read(spelling, EITHER)
@@ -135,7 +188,7 @@ class Lexicon:
             return exact.word
         if (folded := fold_word(spelling, self.folding)) != spelling and exact:
             return exact.word
-        forms = self.by_folded.get(folded, [])
+        forms = self.forms_of(folded)
         if self.keeps_apart and len(spelling) == 1:
             forms = [form for form in forms if not self._differs(form, spelling, script)]
         return forms[0].word if forms else None
@@ -153,6 +206,8 @@ class Lexicon:
             labelled in BY_PHRASE and form.script == SIMPLIFIED
         ):
             return True  # Simplified script writes these only for zhù and qián.
+        if form.stands_for and char not in form.stands_for + simplified + labelled:
+            return is_common_traditional(char)
         if not (is_common_traditional(labelled) and is_common_traditional(char)):
             return False
         if labelled == simplified:
@@ -173,6 +228,7 @@ class Lexicon:
             "keeps_apart": self.keeps_apart,
             "covers_language": self.covers_language,
             "renamings": self.renamings,
+            "phrases": self.phrases,
         }
 
     @classmethod
@@ -181,7 +237,7 @@ class Lexicon:
         forms = [Form(*form) for form in data["forms"]]
         traits = folding, data["keeps_apart"], data["covers_language"]
         lexicon = cls(entries, forms, data["unlearnt"], *traits)
-        lexicon.renamings = data["renamings"]
+        lexicon.renamings, lexicon.phrases = data["renamings"], data["phrases"]
         return lexicon
 
 
@@ -213,7 +269,7 @@ def merge_spellings(
     words, alike = {own: named.get(own, own) for own in ranked}, defaultdict(list)
     for folded, spelling in zip(builtin_folding().words(ranked), ranked, strict=True):
         if spelling not in named:
-            alike[folded].append(spelling)
+            alike[folded if folded == folded.upper() else folded.lower()].append(spelling)
     for rivals in (group for group in alike.values() if len(group) > 1):
         forms = {rival: _traditional_form(rival) for rival in rivals}
         are_apart = len(set(forms.values()) - {""}) > 1
@@ -227,6 +283,7 @@ def merge_spellings(
                 for group in groups
                 if not are_apart or forms[group[0]] == forms[spelling]
                 if not any(_clash(spelling, own, listed) for own in group)
+                if listed or not _is_other_character(spelling, group[0])
             )
             if not (group := next(fitting, [])):
                 groups.append(group)
@@ -235,12 +292,20 @@ def merge_spellings(
     return words
 
 
+def _is_other_character(*pair: str) -> bool:
+    """Whether, as 朮 beside 术, one is not the usual traditional form of the other."""
+    simplified, other = sorted(pair, key=script_of)
+    if len(other) > 1 or script_of(simplified) != SIMPLIFIED or not _traditional_form(other):
+        return False
+    return _traditional_form(traditional(simplified)) not in ("", _traditional_form(other))
+
+
 def _clash(one: str, other: str, inventory: Inventory) -> bool:
     ours, theirs = inventory.get(one, {}), inventory.get(other, {})
-    for simplified, glosses, traditional in (one, ours, other), (other, theirs, one):
+    for simplified, glosses, rival in (one, ours, other), (other, theirs, one):
         # A dictionary in traditional script lists 宁 for its own senses, not for those of 寧.
         text = "".join(filter(None, glosses.values())).replace(simplified, "")
-        is_pair = script_of(simplified) == SIMPLIFIED and _traditional_form(traditional)
+        is_pair = script_of(simplified) == SIMPLIFIED and _traditional_form(rival)
         if is_pair and (text.isascii() or script_of(text) == SIMPLIFIED):
             return False
     return any(glosses_differ(ours[sense], theirs[sense]) for sense in ours.keys() & theirs.keys())

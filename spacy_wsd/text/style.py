@@ -1,5 +1,6 @@
 """What a passage is like, from its own text: Classical or modern, traditional or simplified."""
 
+from collections import Counter
 from functools import cache, cached_property
 
 import numpy as np
@@ -51,13 +52,13 @@ class Passages:
             np.minimum(lasts, ends + _OWN_REACH),
         )
         own = self.style_sums[lasts] - self.style_sums[firsts]
-        wide = _WIDE_SHARE * (self._around(self.style_sums, starts) - own)
+        wide = _WIDE_SHARE * (self.around(self.style_sums, starts) - own)
         most = _MOST_FROM_SURROUNDINGS / STEP
         return own + np.minimum(np.maximum(wide, -most), most) > 0
 
     def scripts(self, places: np.ndarray) -> np.ndarray:
         """1 for traditional, -1 for simplified, and 0 where no character tells."""
-        return np.sign(self._around(self._script_sums, places))
+        return np.sign(self.around(self._script_sums, places))
 
     @cached_property
     def style_sums(self) -> np.ndarray:
@@ -68,7 +69,8 @@ class Passages:
         written = self.text.original_codes.take(self.text.to_original)
         return running_sums(script_signs(self.text.folding).take(written))
 
-    def _around(self, sums: np.ndarray, places: np.ndarray) -> np.ndarray:
+    def around(self, sums: np.ndarray, places: np.ndarray) -> np.ndarray:
+        """The total of some values in each place's surroundings, from their running sums."""
         firsts, lasts = places - _WIDE_REACH, places + _WIDE_REACH
         if not self.runs_on:
             bounds = self.text.to_folded[self.text.text_starts]
@@ -96,6 +98,15 @@ def script_signs(folding: Folding) -> np.ndarray:
             signs[ord(simplified)] = 0 if is_common_traditional(simplified) else -1
     signs[code_points("".join([*BY_PHRASE, *BY_PHRASE.values()]))] = 0
     return signs
+
+
+@cache
+def merged_characters() -> frozenset[str]:
+    """The simplified characters that stand for several common traditional ones, all unlike them."""
+    tables = builtin_folding().tables
+    pairs = zip(tables["unfolded"], tables["folded"], strict=True)
+    sizes = Counter(new for old, new in pairs if is_common_traditional(old))
+    return frozenset(char for char, size in sizes.items() if size > 1 and script_of(char) < 0)
 
 
 def script_of(text: str) -> int:

@@ -12,7 +12,7 @@ _SAMPLE_TEXTS, _LONGEST, _LEAST_CHARACTERS = 500, 1000, 2000
 _DENSE = 1 / 12  # Targets a character. Past this, their passages would hold the text twice over.
 
 
-def has_dense_targets(texts: Sequence[LabelledText], inventory: Inventory) -> bool:
+def has_dense_targets(texts: Sequence[LabelledText], inventory: Inventory, find: str) -> bool:
     """Judged by the labelled texts, without the one target that each was chosen for."""
     if len(inventory) >= MANY_WORDS:
         return True
@@ -21,5 +21,5 @@ def has_dense_targets(texts: Sequence[LabelledText], inventory: Inventory) -> bo
     sample = FoldedText(ordered[:: len(ordered) // _SAMPLE_TEXTS + 1])
     if len(sample.text) < _LEAST_CHARACTERS:
         return False
-    finds = Finder(Lexicon.listing(dict.fromkeys(sorted(words), {}))).find(sample)
+    finds = Finder(Lexicon.listing(dict.fromkeys(sorted(words), {}))).find(sample, find)
     return len(finds.words) - len(sample.texts) > _DENSE * len(sample.text)

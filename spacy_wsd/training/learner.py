@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..data.inventory import NOT_THIS_WORD, Inventory
+from ..data.inventory import NOT_THIS_WORD, Inventory, Phrases
 from ..data.label import LabelledText
 from ..heads.classifier import Recipe
 from ..model.evidence import Evidence
@@ -37,10 +37,13 @@ _MANY_NEW, _ENOUGH_TO_CHOOSE = 0.4, (20, 200)
 
 
 class Learner:
-    def __init__(self, architecture: str, recipe: Recipe, tokens: str = "auto") -> None:
+    def __init__(
+        self, architecture: str, recipe: Recipe, tokens: str = "auto", find: str = "auto"
+    ) -> None:
         if tokens not in TOKEN_SOURCES:
             raise WsdError(f"`tokens` is {tokens!r}. Choose from: {', '.join(TOKEN_SOURCES)}.")
         self.architecture, self.configured, self.tokens = architecture, recipe, tokens
+        self.find = find
         self._reset(recipe, Requirements())
         self.has_started = False
 
@@ -54,6 +57,7 @@ class Learner:
         self._keeps_examples = True
         self._names: dict[str, str] = {}  # Each spelling's word.
         self._changed: set[str] = set()
+        self._phrases: Phrases = {}
 
     @classmethod
     def of(cls, model: SenseModel) -> "Learner":
@@ -65,6 +69,7 @@ class Learner:
         """Goes on from a saved model, which it will change."""
         self._reset(model.open_recipe, model.requirements)
         self.model, self.is_loaded, self._finder = model, True, model.finder
+        self._phrases = dict(model.lexicon.phrases)
 
     def start(
         self,
@@ -84,7 +89,7 @@ class Learner:
         recipe = without_templates(self.configured, {"entities"} if source == "text" else lacking)
         is_large = recipe.gloss is not None and has_many_examples(texts)
         texts = thinned(texts, inventory) if is_large else texts
-        if recipe.encoder_features and has_dense_targets(texts, inventory):
+        if recipe.encoder_features and has_dense_targets(texts, inventory, self.find):
             dense = [
                 own.with_features(own.features.for_dense_targets()) for own in recipe.classifiers
             ]
@@ -169,6 +174,14 @@ class Learner:
             else:
                 self._changed.add(name)
 
+    def add_phrases(self, phrases: Phrases) -> None:
+        """They hold once their senses have been fitted."""
+        for spelling, own in phrases.items():
+            name = self._names.get(spelling) or self._finder.lexicon.resolve(spelling) or spelling
+            self._phrases[name] = self._phrases.get(name, {}) | own
+        if self.model and phrases:
+            self.model.lexicon.set_phrases(self._phrases)
+
     def rename(self, spelling: str, names: Mapping[str, str]) -> None:
         """Gives senses new ids, in their labels too. Those that come to have one id are merged."""
         lexicon = self.model.lexicon if self.model else None
@@ -179,11 +192,14 @@ class Learner:
         if (is_merger := len(set(senses)) < len(senses)) and self._is_closed(name):
             raise self._closed(name, "merged senses")
         self.word(name).rename(names)
+        phrases = self._phrases.get(name, {}).items()
+        self._phrases[name] = {marked: names.get(sense, sense) for marked, sense in phrases}
         if is_merger or not (self.model and entry):
             self._changed.add(name)
             return
         self.model.lexicon.entries[name] = entry._replace(senses=senses)
         self._relist(name, self.word(name), self.model.lexicon)
+        self.model.lexicon.set_phrases(self._phrases)
         if name in self.model.evidence:
             self.model.set_evidence(name, Evidence.unpack(self.model.evidence[name]).renamed(names))
 
@@ -288,6 +304,8 @@ class Learner:
             self._relist(name, word, lexicon)
         lexicon = lexicon.without_forms(gone) if gone else lexicon
         lexicon = lexicon.with_forms(forms_of(instances, self._spellings(names), lexicon.entries))
+        if not self._phrases.keys().isdisjoint(names):
+            lexicon.set_phrases(self._phrases)
         if lexicon is not model.lexicon:
             model.finder = replace(model.finder, lexicon=lexicon)
         self.model, self.last_fit, self._finder, self._changed = model, fit, model.finder, set()

@@ -12,12 +12,14 @@ from ..data.label import Label, renamed_amounts
 from ..heads.base import Params
 from ..model.evidence import Evidence
 from ..model.sense_model import SenseModel
+from ..text.fold import builtin_folding, traditional
 from ..text.identity import link
 from ..text.lexicon import Form, by_frequency
-from ..text.style import script_of
+from ..text.style import merged_characters, script_of
 from .instances import Instance, Origin, marks_of
 
 _UNSEEN_LABELS = 0.5  # What a sense with no label is taken to have, as Krichevsky and Trofimov do.
+_PHRASE = 6  # Characters on each side that settle a conversion.
 
 
 @dataclass
@@ -223,7 +225,7 @@ def forms_of(
             scripts[spelling] += origin.script * (spelling in forms)
             others[spelling].append(word)
             labelled |= set() if label.is_example else forms
-    listed = script_of("".join(names))
+    listed, meant = script_of("".join(names)), _traditional_characters(read)
     sizes = Counter(origin.target.word for origin, _ in read)
     ranked = sorted(
         (name for name in names if names[name] in entries),
@@ -232,6 +234,25 @@ def forms_of(
     words = {name: names[name] for name in ranked}
     words |= {form: by_frequency(others[form])[0] for form in sorted(others.keys() - words.keys())}
     return [
-        Form(form, word, int(np.sign(scripts[form]) or listed), form in labelled)
+        Form(
+            form, word, int(np.sign(scripts[form]) or listed), form in labelled, meant.get(form, "")
+        )
         for form, word in words.items()
     ]
+
+
+def _traditional_characters(read: Sequence[tuple[Origin, Label]]) -> dict[str, str]:
+    """For a simplified character that has several, as 发 has 發 and 髮: those that its labels are.
+
+    The usual one always counts. An inventory's senses are meant to cover them all.
+    """
+    meant: dict[str, set[str]] = defaultdict(set)
+    listed = {origin.spelling for origin, label in read if label.is_example}
+    for origin, label in read:
+        char, start = origin.spelling, origin.target.start
+        if char in merged_characters() and char not in listed and not label.is_refusal:
+            first = max(start - _PHRASE, 0)
+            converted = traditional(origin.text.text[first : start + _PHRASE])[start - first]
+            meant[char] |= {converted, traditional(char)}
+    standard = builtin_folding().standard_form
+    return {char: "".join(sorted(map(standard, own))) for char, own in meant.items()}

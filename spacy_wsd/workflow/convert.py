@@ -49,6 +49,12 @@ def convert(
     read = read_corpus(corpus, options, inventory)
     if not read.records:
         raise WsdError(f"{read.name}: is empty.")
+    if not any(record.targets for record in read.records):
+        keys = ", ".join(map(str, read.records[0]))
+        raise WsdError(
+            f"{read.name}: marks no target, so there is no label to convert. Its first row has: "
+            f"{keys}. Name the fields with --sense-column and --word-column, or give --format."
+        )
     # `spacy train` takes every labelled span as gold, so nothing else may get into a DocBin.
     if is_docbin or accept_guesses:
         read = read.gold(accept_guesses)
@@ -71,4 +77,4 @@ def _write_docbin(corpus: Corpus, output: Path, base: str | Path | None, gold_to
 
     name = base_name(base, gold_tokens) or corpus.base or NO_BASE
     docs = annotated_docs(corpus.records, load_base(name), name)
-    write_docs(output, docs, corpus.records, name, corpus.inventory)
+    write_docs(output, docs, corpus.records, name, corpus.inventory, corpus.phrases)

@@ -39,7 +39,7 @@ def count(
     compare: str | Path | None = None,
     report: str | Path | None = None,
     threshold: float | None = None,
-    find: str = "auto",
+    find: str | None = None,
     lines: str = "auto",
     commentary: bool = False,
     n_process: int = 1,
@@ -117,7 +117,7 @@ def count(
     counts = make_counts(census, checks, plan, tagger.lexicon, order, bool(compare))
     if report:
         used = {
-            "find": find,
+            "find": find or tagger.disambiguator.members[0].find,
             "lines": lines,
             "commentary": commentary,
             "threshold": threshold,

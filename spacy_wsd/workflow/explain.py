@@ -9,7 +9,7 @@ from ..tagging.tagger import Tagger
 
 
 def explain(
-    model: Model, text: Row, *, dropped: bool = False, find: str = "auto", gpu: bool = False
+    model: Model, text: Row, *, dropped: bool = False, find: str | None = None, gpu: bool = False
 ) -> list[Explanation]:
     """For each target: the distribution, and the evidence for the winner.
 

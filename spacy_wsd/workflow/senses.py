@@ -40,7 +40,9 @@ def senses(
         written = ready_made_rows(style).get(word, {}) if style else {}
         glosses = lexicon.glosses(word)
         for sense in dict.fromkeys([*(own for own in written if own in glosses), *glosses]):
-            row = {"word": word, "sense": sense, "gloss": glosses[sense]}
+            phrases = lead.lexicon.phrases.get(word, {}) if lead else {}
+            settling = "|".join(marked for marked, own in phrases.items() if own == sense) or None
+            row = {"word": word, "sense": sense, "gloss": glosses[sense], "phrases": settling}
             row |= {**written[sense], **row, SENSES_ARE: MODEL_WRITTEN} if sense in written else {}
             rows += [{name: row.get(name) for name in SENSE_COLUMNS}] * (sense != NOT_THIS_WORD)
     if output:

@@ -52,7 +52,7 @@ def suggest(
     random: bool = False,
     by: str | None = None,
     seed: int = 0,
-    find: str = "auto",
+    find: str | None = None,
     lines: str = "auto",
     commentary: bool = False,
     on_read: Callable[[Job], None] | None = None,

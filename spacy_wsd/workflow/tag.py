@@ -21,7 +21,7 @@ def tag(
     labels: Inputs | None = None,
     dropped: bool = False,
     threshold: float | None = None,
-    find: str = "auto",
+    find: str | None = None,
     gpu: bool = False,
 ) -> list[dict]:
     """A row of the JSONL form for each text or row. Where it has no targets, they are found.
@@ -33,6 +33,7 @@ def tag(
     dropped: Also list the matches that were dropped or passed over, with the sense "-".
     threshold: Abstain below this probability, whatever the model was saved with.
     find: "auto" judges each passage's style, "words" takes it as modern, "all" takes every match.
+        By default, it is the model's own setting.
     gpu: Run a Hugging Face encoder on the GPU.
     """
     if isinstance(rows, Path):

@@ -29,7 +29,7 @@ def tag_files(
     inventory: Inventories = None,
     dropped: bool = False,
     threshold: float | None = None,
-    find: str = "auto",
+    find: str | None = None,
     lines: str = "auto",
     commentary: bool = False,
     n_process: int = 1,

@@ -36,6 +36,7 @@ def train(
     *,
     inventory: str | Path | Sequence[str | Path] | None = None,
     start: Model | None = None,
+    find: str | None = None,
     preset: str | None = None,
     config: str | Path | None = None,
     overrides: Mapping[str, Any] | None = None,
@@ -66,6 +67,7 @@ def train(
     inventory: One or more files of words, senses, glosses and examples.
     start: A model to add the labels, senses and words to. It is left as it is, unless it is the
         output too.
+    find: How the model finds its words, as for `tag`. It is saved, and by default suits the labels.
     preset, config: The components, by name or from a file. The default is "standard".
     overrides: Settings to change, such as {"components.wsd.threshold": 0.8}.
     encoder: "builtin", a folder from `pretrain`, or a Hugging Face hub id or folder.
@@ -85,7 +87,7 @@ def train(
     options = Options(
         format, encoding, key, text_column, sense_column, word_column, sheet, sense_key
     )
-    settings = Settings(preset, config, base, gold_tokens, encoder, overrides)
+    settings = Settings(preset, config, base, gold_tokens, encoder, overrides, find)
     corpus = [] if corpus is None else listed(corpus)
     if not corpus and not inventory:
         raise WsdError("Give a corpus, or an --inventory with glosses or example sentences.")
@@ -94,7 +96,7 @@ def train(
     if start is not None and (any(astuple(settings)) or unlabelled):
         raise WsdError(
             "--start keeps the model's own settings, so it goes with none of --preset, --config, "
-            "--set, --encoder, --base, --gold-tokens and --unlabelled."
+            "--set, --find, --encoder, --base, --gold-tokens and --unlabelled."
         )
     _check_outputs(output, report, [*corpus, inventory, key, config], force)
     if gpu:
@@ -194,7 +196,7 @@ def _model_summary(model: Disambiguator, start: Disambiguator | None) -> dict[st
         "known_words": len(entries),
         "known_senses": sum(len(entry.senses) for entry in entries),
         "gloss_only": sum(list(entry.priors).count(0) for entry in entries),
-        "unlearnt": sum(map(len, lexicon.unlearnt.values())),
+        "unlearnt": [f"{word} {sense}" for word, own in lexicon.unlearnt.items() for sense in own],
         "one_sense": [
             word
             for word, entry in lexicon.entries.items()

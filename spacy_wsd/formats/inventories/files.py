@@ -12,10 +12,10 @@ from ..columns import Columns
 from ..files import check_input
 from ..jsonl import read_rows
 from ..marks import find_targets
-from ..records import Job, Options, Record, checked, clean_name
+from ..records import MAX_WORD, Job, Options, Record, checked, clean_name
 from ..sheets import SHEETS, open_sheets
 from ..source import extension
-from . import moe
+from . import moe, pinyin
 from .senses import SenseList, overlay
 
 _EXAMPLE_HEADER = re.compile(
@@ -27,14 +27,17 @@ _JSON = ("jsonl", "json", "ndjson")
 
 def is_inventory(path: Path) -> bool:
     """As against a plain list of words."""
-    return extension(path) in (*SHEETS, "xlsm", *_JSON) or moe.is_pack(path)
+    return extension(path) in (*SHEETS, "xlsm", "xls", *_JSON) or moe.is_pack(path)
 
 
 @no_collection()
 def read_inventories(paths: Sequence[Path], job: Job, needs_senses: bool = True) -> SenseList:
     """The files as one list. Where two give a sense a gloss, the later one holds."""
-    # The options for columns, sheet and format describe the corpus.
-    job = replace(job, options=Options(encoding=job.options.encoding), streaming=False)
+    # The other options describe the corpus alone.
+    shared = {
+        name: getattr(job.options, name) for name in ("encoding", "word_column", "sense_column")
+    }
+    job = replace(job, options=Options(**shared), streaming=False)
     senses = SenseList()
     for path in dict.fromkeys(file for given in paths for file in _files_at(given)):
         earlier, senses.glosses = senses.glosses, {}
@@ -45,7 +48,7 @@ def read_inventories(paths: Sequence[Path], job: Job, needs_senses: bool = True)
             for word, olds in senses.successors.items()
         }
         senses.check_not_renumbered(named)
-        if not senses.glosses:
+        if not (senses.glosses or senses.phrases):
             raise WsdError(f"{path}: the inventory is empty.")
         for word, glosses in senses.glosses.items():
             known = earlier.setdefault(word, glosses)
@@ -74,6 +77,8 @@ def _read_into(senses: SenseList, path: Path, job: Job, needs_senses: bool) -> N
     if moe.is_pack(path):
         return moe.read_pack(senses, path, job)
     check_input(path)
+    if pinyin.fits(path, job):
+        return pinyin.read_phrases(senses, path, job)
     is_json = extension(path) in _JSON
     if is_json and moe.is_revised(path, job):
         return moe.read_revised(senses, path, job)
@@ -94,6 +99,13 @@ def _add_row(senses: SenseList, row: Record, needs_sense: bool) -> None:
     glosses[sense] = glosses.get(sense) or gloss
     for old in _parts(row, "replaces", "曾用"):
         senses.replace(row.place, word, old, sense)
+    for phrase in _parts(row, "phrases", "词组"):
+        text, ranges = find_targets(row, phrase, word)
+        if re.search(r"[\[\]]", text) or len(text) > MAX_WORD:
+            raise row.error(f"the phrase {phrase[:20]} has other brackets, or is too long.")
+        for marked in (f"{text[:a]}[{text[a:b]}]{text[b:]}" for a, b in ranges):
+            if senses.phrases.setdefault(word, {}).setdefault(marked, sense) != sense:
+                raise row.error(f"the phrase {marked} is given for two senses. Keep one.")
     for sentence in _parts(row, "examples", "example"):
         text, ranges = find_targets(row, sentence, word)
         senses.add_example(row.place, text, ranges, word, sense)

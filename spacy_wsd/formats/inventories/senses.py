@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
 
-from ...data.inventory import NOT_THIS_WORD, Inventory
+from ...data.inventory import NOT_THIS_WORD, Inventory, Phrases
 from ...data.label import renamed_amounts
 from ...text.lexicon import Lexicon, glosses_differ, merge_spellings
 from ...util.errors import WsdError
@@ -18,6 +18,7 @@ from ..records import UNCHECKED, Job, Record, as_sense, is_guess, joined_senses,
 class SenseList:
     glosses: Inventory = field(default_factory=dict)
     examples: list[Record] = field(default_factory=list)
+    phrases: Phrases = field(default_factory=dict)
     # By word and old id: the sense that replaces it, and the place that says so.
     successors: dict[str, dict[str, tuple[str, str]]] = field(default_factory=dict)
 

@@ -1,5 +1,6 @@
 """brat's standoff format: NAME.ann beside NAME.txt."""
 
+import codecs
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from ...util.errors import WsdError
 from ..columns import is_sense_name
 from ..records import Job, Record
-from ..source import read_lines, read_text
+from ..source import read_bytes, read_lines, read_text
 from .spans import Span, is_highlight, settle_offsets
 
 _SPAN = re.compile(r"(T\S*)\t(\S+) (\d+ \d+(?:;\d+ \d+)*)(?:\t(.*))?")
@@ -27,12 +28,13 @@ def read_brat(path: Path, job: Job) -> Iterator[Record]:
         if not own.is_file():
             raise WsdError(f"{other}: brat's files come in pairs. Put {own.name} beside it.")
     record = Record.at(str(path), {"text": read_text(text_path, job)}, line=1)
+    has_bom = read_bytes(text_path, job).startswith(codecs.BOM_UTF8)
     spans: dict[str, Span] = {}
     attributes: dict[str, list[str]] = {}
     references: dict[str, list[str]] = {}
     for place, line in read_lines(path, job):
         if found := _SPAN.fullmatch(line):
-            if span := _span(record["text"], *found.groups()[1:]):
+            if span := _span(record["text"], has_bom, *found.groups()[1:]):
                 spans[found[1]] = span
             else:
                 job.skipped["brat spans with a gap in them"] += 1
@@ -59,9 +61,11 @@ def _is_sense(attribute: str, place: str, job: Job) -> bool:
     return attribute == wanted or is_sense_name(attribute)
 
 
-def _span(text: str, kind: str, offsets: str, quoted: str | None) -> Span | None:
+def _span(text: str, has_bom: bool, kind: str, offsets: str, quoted: str | None) -> Span | None:
     """brat cuts a span at a line break, so fragments with only white space between are one."""
     bounds = [int(offset) for offset in re.findall(r"\d+", offsets)]
+    if has_bom and quoted and not text.startswith(quoted.partition(" ")[0], bounds[0]):
+        bounds = [offset - 1 for offset in bounds]  # brat counts the BOM as a character.
     if any(text[a:b].strip() for a, b in zip(bounds[1::2], bounds[2::2], strict=False)):
         return None
     return Span(bounds[0], bounds[-1], [kind], quoted)

@@ -15,6 +15,7 @@ GUESSES_SUFFIX = ".guesses"
 """Scorers allow no mark in a key, so the lines that are guesses are listed in a file beside it."""
 UNASSIGNABLE = "U"
 
+_REPEATS = "later lines of a key for one instance, which its scorer ignores too"
 _PADDING = re.compile(r"(?<=\.)0+(?=[0-9]+$)")  # A key may say 中医.01 where the XML says 中医.1.
 _WEIGHTED = re.compile(r"(.+)/(\d+\.?\d*|\.\d+)")
 
@@ -80,13 +81,18 @@ class Key:
         for name in ((*prefix, _unpadded(own)) for prefix in prefixes):
             if numbers := self._index.get(name):
                 numbers = [n for n in numbers if self._lines[n][len(name) - 1] == own] or numbers
-                answers = [answer for n in numbers for answer in self._lines[n][len(name) :]]
+                answers = self._lines[numbers[0]][len(name) :]
+                self._job.skipped.update([_REPEATS] * (len(numbers) - 1))
                 if not answers:
                     raise WsdError(f"{self.name}, line {numbers[0]}: there is no sense for {own}.")
                 for key in GUESS_KEYS:
                     target.pop(key, None)
-                set_answers(target, map(_split_weight, answers))
-                if self._guesses.issuperset(numbers):
+                weighted = list(map(_split_weight, answers))
+                is_whole = all(weight is not None for _, weight in weighted)
+                set_answers(
+                    target, ((own, weight if is_whole else None) for own, weight in weighted)
+                )
+                if numbers[0] in self._guesses:
                     target["probs"] = dict.fromkeys(senses_of(target))
                 self._unused.difference_update(numbers)
                 style.ids[own] = self._lines[numbers[0]][len(name) - 1]
@@ -96,7 +102,7 @@ class Key:
 
 
 def set_answers(target: dict[str, Any], answers: Iterable[tuple[str, float | None]]) -> None:
-    """Senses with their weights, if any has one. As in the scorer, a missing weight is 1."""
+    """Senses with their weights, if any has one. A missing weight is then 1."""
     weights = dict(answers)
     weights = {sense: weight for sense, weight in weights.items() if weight != 0}
     if len(weights) > 1:
@@ -137,7 +143,7 @@ def _guesses_of(path: Path) -> Path:
 def write_key(path: Path, records: Iterable[Record], job: Job) -> None:
     guesses = []
     with writing(path) as file:
-        for line, is_guessed in _key_lines(records, job):
+        for line, is_guessed in sorted(_key_lines(records, job)):  # The scorer needs them so.
             file.write(f"{line}\n".encode())
             guesses += [f"{line}\n"] * is_guessed
         file.flush()

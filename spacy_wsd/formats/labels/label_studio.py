@@ -1,6 +1,7 @@
 """Label Studio's JSON and JSON-MIN exports. A task has results from any number of controls."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from ..columns import Columns, is_sense_name
 from ..records import Job, Record, whole_number
 from .spans import Annotated, Span, is_highlight, readings
 
+_ADDRESS = re.compile(r"(?:[a-z0-9-]+://|/data/)\S+")
 _KINDS = ("labels", "choices", "taxonomy")
 _TASK_KEYS = ("data", "annotations", "completions", "predictions", "drafts", "targets")
 _RECORD_KEYS = ("targets", "tokens", "tags", "entities")
@@ -55,9 +57,16 @@ def parse_task(row: Record, job: Job) -> Task:
             for own in annotation["result"]
             for result in _results(row, str(own.get("from_name", "")), own.get("value") or {})
         ]
-        for annotation in kept
+        for annotation in sorted(kept, key=_precedence)
     ]
     return Task(row, row["data"], results, bool(annotations) and not kept)
+
+
+def _precedence(annotation: Mapping[str, Any]) -> tuple:
+    """The ground truth comes last, and before it the newest. Exports have them in any order."""
+    time = annotation.get("updated_at") or annotation.get("created_at") or ""
+    number = annotation.get("annotation_id")
+    return bool(annotation.get("ground_truth")), str(time), number if type(number) is int else 0
 
 
 def _parse_flat(row: Record, job: Job) -> Task:
@@ -94,7 +103,7 @@ def annotated(tasks: Sequence[Task], job: Job) -> Iterator[Annotated]:
     control = _sense_control(tasks, job)
     # JSON-MIN repeats a task for each of its annotations.
     for _, group in groupby(tasks, _identity):
-        task, *repeats = group
+        task, *repeats = sorted(group, key=lambda own: _precedence(own.row))
         if task.is_cancelled:
             job.skipped["cancelled Label Studio tasks"] += 1
             continue
@@ -163,6 +172,11 @@ def _spans(row: Record, results: list[_Result], control: str | None, job: Job) -
 
 def _record(task: Task, spans: list[Span], job: Job) -> Record:
     field = _text_field(task, spans, job)
+    if spans and _ADDRESS.fullmatch(task.data[field]):
+        raise task.row.error(
+            f"the task has only the address of its text ({task.data[field][:60]}). Import the "
+            "texts themselves, as JSON or CSV, and export again."
+        )
     others = {key: value for key, value in task.data.items() if key != field}
     if task.data is task.row.get("data"):
         others |= {key: value for key, value in task.row.items() if key not in _TASK_KEYS}

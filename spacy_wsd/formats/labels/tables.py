@@ -9,7 +9,7 @@ from typing import Any
 
 from ...util.errors import WsdError
 from ..columns import Columns, above_header, is_sense_name, plain_header
-from ..marks import find_targets, has_head, marks_in
+from ..marks import ends_in_placeholder, find_targets, has_head, has_placeholder, marks_in
 from ..records import (
     ABSTAINED,
     ACCEPTED,
@@ -28,7 +28,9 @@ from ..records import (
     senses_of,
 )
 from ..sheets import Row, Sheet, open_sheets, write_sheet
+from ..texts.hits import hit_in, without_structure
 from ..workbook import TEXT_FORMAT, Choices, cell_name
+from .doubts import check_marks, split_joined_senses
 
 CONTEXT_CHARACTERS = 1000
 
@@ -72,7 +74,7 @@ def read_table(path: Path, job: Job) -> Iterator[Record]:
         if not sheet.header:
             _leave_out(sheet, wanted, job)
             continue
-        for record in _merged(_Table(sheet, job).lines()):
+        for record in _Table(sheet, job).records():
             if has_several and not ("file" in record and "line" in record):
                 record.positions = [Position(0, record.line, sheet.name)]
             yield record
@@ -111,6 +113,7 @@ class _Table:
     def __init__(self, sheet: Sheet, job: Job) -> None:
         self.sheet, self.job = sheet, job
         self.columns = columns = Columns(sheet.header, job.options)
+        self._has_heads = self._has_placeholders = False
         self.is_concordance = columns.has(*_CONCORDANCE)
         self.names_senses = "sense" in columns.chosen or (
             columns.has("sense") and is_sense_name(sheet.header[columns.places["sense"]])
@@ -121,9 +124,23 @@ class _Table:
                 raise above_header(row)
         columns.check(sheet, job, ("text", "word", "sense", "target"))
 
+    def records(self) -> Iterable[Record]:
+        records = _merged(self.lines())
+        if self.job.streaming or self.is_concordance:
+            return records
+        corpus = list(map(checked, records))
+        if not (self.columns.has("word") or self.columns.has("start") or self._has_heads):
+            check_marks(corpus)
+        if "label" in self.columns.plain:
+            split_joined_senses(corpus)
+        return corpus
+
     def lines(self) -> Iterator[tuple[Record, str]]:
         """Each row's record, and the number of the text that it is a line of."""
         first = list(islice(self.sheet.rows, _ROWS_TO_JUDGE))
+        given = [(cells["text"], cells["word"].strip()) for cells in map(self.columns.texts, first)]
+        self._has_heads = all(has_head(text) or hit_in(text) for text, _ in given)
+        self._has_placeholders = 2 * sum(has_placeholder(*own) for own in given) > len(given)
         has_targets = not self.job.streaming or self._is_corpus(first)
         for row in chain(first, self.sheet.rows):
             cells = self.columns.texts(row)
@@ -138,7 +155,8 @@ class _Table:
     def _is_corpus(self, rows: list[Row]) -> bool:
         """Among texts, brackets and numbers are the user's, unless they surely give targets."""
         columns, is_word = self.columns, self.job.is_word
-        if self.is_concordance or any(has_head(columns.texts(row)["text"]) for row in rows):
+        texts = (columns.texts(row)["text"] for row in rows)
+        if self.is_concordance or any(has_head(text) or hit_in(text) for text in texts):
             return True
         found = [words for words in map(self._words_in, rows) if words]
         if not (self.names_senses or "word" in columns.chosen):
@@ -158,13 +176,13 @@ class _Table:
 
     def _labelled(self, row: Row) -> Record:
         record, cells = Record.at(row.place, {}), self.columns.read(row, self.sheet)
+        if cells["sense"].startswith('[{"'):
+            raise record.error("looks like Label Studio's CSV export. Export JSON instead.")
         text, ranges = self._locate(record, cells)
         if not ranges:
             if cells["sense"].strip() and not self.job.streaming:
                 raise record.error(
-                    "looks like Label Studio's CSV export. Export JSON instead."
-                    if cells["sense"].startswith("[{")
-                    else "has a sense but no target (a footnote such as [1] is none). Mark it as "
+                    "has a sense but no target (a footnote such as [1] is none). Mark it as "
                     "[中医], or name it in a word column."
                 )
             return self._record(row, text, ["text", "word"])
@@ -173,6 +191,8 @@ class _Table:
         if self._has_offsets(cells):
             used += ["start", "end"]
         record = self._record(row, text, used)
+        if hit := hit_in(cells["text"]):
+            record.update({key: own for key, own in hit.cited.items() if own and key not in record})
         record["targets"] = [{"start": start, "end": end, **fields} for start, end in ranges]
         return record
 
@@ -194,9 +214,17 @@ class _Table:
         word, sentence = cells["word"].strip(), cells["text"].strip()
         if self.is_concordance:
             left, target, right = (cells[role] for role in _CONCORDANCE)
+            if not self.columns.has("row"):  # It is another program's.
+                left, target, right = map(without_structure, (left, target, right))
             return left + target + right, [(len(left), len(left + target))] * bool(target)
         if self._has_offsets(cells):
             return cells["text"], [(cells["start"], cells["end"])]
+        sentence = hit.sentence if (hit := hit_in(sentence)) else sentence
+        if not self._has_placeholders and ends_in_placeholder(sentence, word):
+            raise record.error(
+                f"the word {word} is not in the sentence, and its ～ may only end a clause. Write "
+                "the word out."
+            )
         if not (self.columns.has("sense") or word or has_head(sentence)):
             return sentence, []  # Only text, so brackets mark nothing.
         text, ranges = find_targets(record, sentence, word)
@@ -210,6 +238,8 @@ class _Table:
 
     def _target_fields(self, record: Record, row: Row, cells: Mapping[str, str]) -> dict[str, Any]:
         senses = cells["sense"].split(_SENSE_SEPARATOR)
+        if cells["sense"].startswith('{"choices"'):  # Label Studio writes several so.
+            senses = _parsed(record, "sense", cells["sense"])["choices"]
         fields: dict[str, Any] = {"word": cells["word"], "sense": senses}
         if cells["id"].strip():
             fields["id"] = cells["id"].strip()

@@ -6,11 +6,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from ..columns import Columns
 from ..jsonl import read_rows
-from ..records import Job, Record
+from ..marks import find_targets
+from ..records import Job, Record, clean_name
 from . import label_studio
 from .spans import Annotated, Span, settle_offsets
 
+_FLAT_ROLES = ("word", "sense", "start", "end")
 _ANSWERS = ("accept", "reject", "ignore")
 _TOOL_KEYS = {
     *("label", "labels", "entities", "relations", "spans", "tokens", "accept", "answer", "options"),
@@ -41,7 +44,7 @@ def _annotated(rows: Iterable[Record], job: Job) -> Iterator[Annotated]:
             yield from label_studio.annotated(studio, job)
             studio = []
         if tool == "jsonl":
-            yield row, []
+            yield row if "targets" in row else _from_flat(row, job), []
             continue
         with _as_export(row, tool):
             converted = _from_doccano(row) if tool == "doccano" else _from_prodigy(row, job)
@@ -72,7 +75,34 @@ def _recognise(row: Record, job: Job) -> str:
     first = next(iter(_doccano_spans(row)), None)
     if isinstance(first, dict):
         return "doccano" if "start_offset" in first else "jsonl"
-    return "doccano" if isinstance(first, list) and ("label" in row or "labels" in row) else "jsonl"
+    has_triples = "label" in row or "labels" in row or ("entities" in row and not job.streaming)
+    return "doccano" if isinstance(first, list) and has_triples else "jsonl"
+
+
+def _from_flat(row: Record, job: Job) -> Record:
+    """A row whose keys are a table's columns, such as sentence, word and sense."""
+    if job.streaming and "text" in row and not job.options.text_column:
+        return row
+    keys = [key for key, value in row.items() if not isinstance(value, dict)]
+    columns = Columns(keys, job.options)
+    for role, name in columns.named.items():
+        job.look_for(f"column {name!r}", keys, role in columns.chosen, row.place)
+    names = {role: keys[place] for role, place in columns.places.items()}
+    if not isinstance(text := row.get(names.get("text", "text")), str):
+        return row
+    cells = {role: row[names[role]] for role in _FLAT_ROLES if role in names and not job.streaming}
+    word, ranges = clean_name(row, cells.get("word"), "word"), []
+    if "start" in cells and "end" in cells:
+        ranges = [(cells["start"], cells["end"])]
+    elif word or cells.get("sense") is not None:
+        text, ranges = find_targets(row, text, word)
+    used = {names[role] for role in ("text", *(cells if ranges else ()))}
+    record = row.with_keys(
+        {key: own for key, own in row.items() if key not in used} | {"text": text}
+    )
+    fields = {"word": word, "sense": cells.get("sense")}
+    targets = [{"start": start, "end": end, **fields} for start, end in ranges]
+    return record.with_targets(targets) if targets else record
 
 
 def _doccano_spans(row: Record) -> list[Any]:

@@ -50,7 +50,7 @@ class Passage:
         row = {"text": "".join(self._pieces).rstrip(), **self._keys}
         line = self._positions[0].line
         record = Record.at(f"{self._name}, line {line}", row, line=line)
-        record.positions = self._positions
+        record.positions, record.runs_on = self._positions, True
         self._pieces, self._positions, self.length = [], [], 0
         return [record]
 

@@ -6,14 +6,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from ...text.fold import FoldedText
+from ...text.style import builtin_style_weights, style_shares
 from ..records import Job, Position, Record
 from ..source import first_lines, name_of, read_lines
+from .markup import check_is_plain
 from .passages import ENDS_SENTENCE, Passage
 
 _LINES_TO_JUDGE = 2000
 _NARROWEST, _WIDEST = 8, 200  # Characters in a wrapped line.
 _RAGGED = 0.7  # The share of the margin that the shortest full line reaches.
 _INNER_STOP = re.compile(r"[。！？][^”’」』）》]")
+_PAUSE = re.compile("[，。、；！？,]")
 _FIRST_WORD = re.compile(r" ?[!-~]*")
 _CLOSES = tuple("”’」』）》，。、；：！？")
 _INDENTS = ("\u3000", "  ", "\t")
@@ -26,6 +30,7 @@ class _Layout(NamedTuple):
     length: int = 0  # Some programs wrap by characters,
     width: int = 0  # and some by columns, of which a Chinese character takes two.
     slack: float = 0
+    is_double_spaced: bool = False
 
     def runs_on(self, line: str, following: str) -> bool:
         if self.width and following.startswith(_INDENTS) and not line.startswith(_INDENTS):
@@ -39,8 +44,11 @@ class _Layout(NamedTuple):
 
 def read_plain(path: Path, job: Job) -> Iterator[Record]:
     mode, layout = job.options.lines, None
+    first = [line.rstrip() for line in first_lines(path, job)[:_LINES_TO_JUDGE]]
+    if job.options.format != "text":
+        check_is_plain(first, name_of(path))
     if mode != "keep":
-        layout = _layout_of([line.rstrip() for line in first_lines(path, job)[:_LINES_TO_JUDGE]])
+        layout = _layout_of(first) or _double_spaced(first)
     if mode == "join":
         layout = layout or _Layout("running text")
     if layout:
@@ -51,7 +59,21 @@ def read_plain(path: Path, job: Job) -> Iterator[Record]:
         job.note("Plain text was read as a text a line. --lines join reads it as running text.")
     lines = enumerate(read_lines(path, job), 1)
     # Empty lines stay, so that output rows match input lines.
-    return (Record.at(place, {"text": line}, None, number) for number, (place, line) in lines)
+    return (_line(place, line, number) for number, (place, line) in lines)
+
+
+def _line(place: str, text: str, number: int) -> Record:
+    record = Record.at(place, {"text": text}, None, number)
+    record.runs_on = True
+    return record
+
+
+def _double_spaced(lines: list[str]) -> _Layout | None:
+    """Wrapped text with an empty line after each of its lines."""
+    if any(line and after for line, after in zip(lines, lines[1:], strict=False)):
+        return None
+    layout = _layout_of("\n".join(lines).replace("\n\n", "\n").split("\n"))
+    return layout._replace(is_double_spaced=True) if layout and layout.width else None
 
 
 def _layout_of(lines: list[str]) -> _Layout | None:
@@ -59,13 +81,21 @@ def _layout_of(lines: list[str]) -> _Layout | None:
     filled = [line for line in lines if line]
     pairs = zip(lines, lines[1:], strict=False)
     cut = [line for line, after in pairs if line and after and not ENDS_SENTENCE.search(line)]
-    if len(cut) < 2:
+    if len(cut) < 2 or _are_headlines(filled):
         return None
     clauses = sum(line[-1] in "，、," for line in cut)
     is_by_clause = clauses >= max(3, len(filled) / 4, len(cut) / 2)
     return _margin(filled, cut) or (
         _Layout("text set a clause to a line") if is_by_clause else None
     )
+
+
+def _are_headlines(lines: list[str]) -> bool:
+    """Only Classical text runs on with no punctuation."""
+    if sum(bool(_PAUSE.search(line)) for line in lines) > len(lines) / 10:
+        return False
+    modern, classical = style_shares(FoldedText(lines[:200]), builtin_style_weights())
+    return modern > max(classical, 0.5)
 
 
 def _margin(filled: list[str], cut: list[str]) -> _Layout | None:
@@ -96,7 +126,12 @@ def _columns(line: str) -> int:
 
 def _joined(path: Path, job: Job, layout: _Layout) -> Iterator[Record]:
     passage, last = Passage(name_of(path)), ""
+    follows_text = False
     for number, (_, line) in enumerate(read_lines(path, job), 1):
+        is_spacing = layout.is_double_spaced and follows_text and not line.strip()
+        follows_text = bool(line.strip())
+        if is_spacing:
+            continue
         is_full = passage.is_full() and not (
             line.startswith(_CLOSES) and ENDS_SENTENCE.search(last)
         )

@@ -1,0 +1,49 @@
+"""Readings from raw text, beside g2pM."""
+
+import tempfile
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+
+import spacy_wsd
+from scripts.polyphones import rows_of
+from spacy_wsd.formats.files import write_table
+
+from .common import report, timed
+
+_TIMED = 2000
+
+
+def polyphones(data: Path) -> None:
+    """Every polyphone of a sentence is answered, and the marked one is scored."""
+    from g2pM import G2pM
+
+    test = rows_of(data / "cpp", "test")
+    texts, peer = [marked.replace("▁", "") for marked, _ in test], G2pM()
+    some = texts[:: len(texts) // _TIMED]
+    of_peer = timed(lambda: [peer(text, char_split=True) for text in some], 2)[0]
+    rows: list[tuple] = [("phrases", "right", "sentences/s", "times g2pM's")]
+    with tempfile.TemporaryDirectory() as folder:
+        write_table(
+            dev := Path(folder, "dev.tsv"), ["sentence", "sense"], rows_of(data / "cpp", "dev")
+        )
+        for name, phrases in (
+            ("none", None),
+            ("pypinyin's", str(files("pypinyin") / "phrases_dict.json")),
+        ):
+            nlp = spacy_wsd.train(dev, inventory=phrases)
+            right = [
+                any((own.start, own.sense) == (marked.index("▁"), reading) for own in doc._.senses)
+                for doc, (marked, reading) in zip(nlp.pipe(texts), test, strict=True)
+            ]
+            seconds = timed(lambda: list(nlp.pipe(some)), 2)[0]  # noqa: B023
+            rows.append(
+                (
+                    name,
+                    float(np.mean(right)),
+                    round(len(some) / seconds),
+                    f"{of_peer / seconds:.2f}",
+                )
+            )
+    report("`standard` on CPP, trained on its dev set, through nlp.pipe", rows)

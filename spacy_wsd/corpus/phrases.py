@@ -1,0 +1,42 @@
+"""Which of an inventory's phrases a model gets, and the senses that only they show."""
+
+from collections import defaultdict
+
+from ..data.inventory import Phrases
+from ..formats.inventories.senses import SenseList
+from ..formats.records import Record, senses_of
+from ..text.lexicon import Lexicon
+
+_EXAMPLES_PER_SENSE = 3
+
+
+def settle_phrases(
+    listed: SenseList, records: list[Record], known: Lexicon | None
+) -> tuple[Phrases, list[Record]]:
+    """With a few of them as examples, for each sense that the model could not give otherwise.
+
+    A phrase dictionary covers every character. Of those, only the user's words are wanted or, if
+    it is all that was given, the ones with several readings.
+    """
+    shown: dict[str, set[str]] = defaultdict(set)
+    for record in records:
+        for target in record.targets:
+            shown[record.locate(target).word].update(senses_of(target))
+    for word, entry in known.entries.items() if known else ():
+        shown[word].update(entry.senses)
+    words = Lexicon.listing(dict.fromkeys([*shown, *listed.glosses], {}))
+    phrases: Phrases = defaultdict(dict)
+    for spelling, own in listed.phrases.items():
+        if word := words.resolve(spelling) if words.entries else spelling:
+            names = listed.renamings.get(spelling, {})
+            phrases[word] |= {marked: names.get(sense, sense) for marked, sense in own.items()}
+    if not words.entries:
+        phrases = {word: own for word, own in phrases.items() if len(set(own.values())) > 1}
+    examples = SenseList()
+    for word, own in phrases.items():
+        for sense in sorted(set(own.values()) - shown[word]):
+            for marked in [key for key in own if own[key] == sense][:_EXAMPLES_PER_SENSE]:
+                start, end = marked.index("["), marked.index("]") - 1
+                text = marked.replace("[", "").replace("]", "")
+                examples.add_example(f"the phrase {marked}", text, [(start, end)], word, sense)
+    return dict(phrases), examples.examples
