@@ -101,10 +101,10 @@ def test_a_match_that_was_passed_over_can_be_listed_and_corrected(flower_model, 
 
 def test_explain_says_why_a_match_was_dropped():
     rows = [row(f"第{n}天，[信]陵君来了。", "-") for n in range(5)] + [row("人而无[信]。", "trust")]
-    explanation = str(
-        spacy_wsd.explain(spacy_wsd.train(rows, preset="fast"), "信陵君来了。", find="all")
+    [explanation] = spacy_wsd.explain(
+        spacy_wsd.train(rows, preset="fast"), "信陵君来了。", find="all", dropped=True
     )
-    assert "信" in explanation and "none of the model's words" not in explanation
+    assert (explanation.word, explanation.sense) == ("信", "-") and explanation.evidence
 
 
 @pytest.mark.parametrize("has_ledger", [True, False])

@@ -93,7 +93,7 @@ def test_from_a_random_sheet_to_intervals_for_each_group(flower_model, library, 
 
 def test_a_group_with_no_check_may_hold_anything_and_a_word_with_none_has_no_interval(flower_model):
     rows = [own | {"era": "old"} for own in uses("flower", 30)]
-    rows += [own | {"era": "new"} for own in [*uses("blurred", 30), row("[带]路。")]]
+    rows += [own | {"era": "new"} for own in [*uses("blurred", 30), row("他[带]了伞。")]]
     texts = [{"text": own["text"], "era": own["era"]} for own in rows]
     counts = spacy_wsd.count(flower_model, texts, by="era", checked=rows[:20])
     assert set(column(counts, "low", "new").values()) == {0}

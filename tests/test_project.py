@@ -174,3 +174,10 @@ def test_a_wrong_checksum_stops_the_workflow(project, tmp_path):
     result = project("semeval", check=False, semeval_dir=tmp_path)
     assert result.returncode and "checksum" in result.stderr
     assert not (project.folder / "assets" / "semeval" / "train.tar.bz2").exists()
+
+
+def test_polyphones(project, data):
+    assert "--find all" in project("polyphones", cpp_dir=data / "cpp", preset="fast").stdout
+    assert project.metrics("polyphones")["micro"] >= 0.96
+    nlp = spacy_wsd.load(project.folder / "training/polyphones")
+    assert [own.sense for own in nlp("他在银行工作。")._.senses if own.word == "行"] == ["hang2"]

@@ -125,9 +125,9 @@ def test_guesses_that_a_model_was_trained_on_are_not_known(tmp_path):
     first = spacy_wsd.train(TRAINING, preset="fast")
     guesses = spacy_wsd.tag(first, path.read_text("utf-8").splitlines())
     nlp = spacy_wsd.train([*TRAINING, *guesses], preset="fast", accept_guesses=True)
-    counts = spacy_wsd.count(nlp, path, checked=checked(nlp, path, tmp_path / "s.xlsx", limit=40))
-    low, high = interval(counts, "blurred")
-    assert low < 0.3 < high
+    sheets = [checked(nlp, path, tmp_path / f"{n}.xlsx", limit=40, seed=n) for n in range(12)]
+    counts = [spacy_wsd.count(nlp, path, checked=sheet) for sheet in sheets]
+    assert sum(holds(own, "blurred", 0.3) for own in counts) >= 11
 
 
 def test_an_older_sheet_follows_renamed_senses(flower_model, tmp_path):

@@ -24,6 +24,7 @@ _NAMES = {
     "sense": f"{SENSE_NAMES} label tag class 标签 标注 类别 meaning",
     "gloss": "gloss definition 释义 定义 解释 说明 意思 meaning 词义 义项描述 义项",
     "replaces": "replaces 曾用",
+    "phrases": "phrases 词组",
     "left": "left leftcontext 左 上文 左侧",
     "target": "target node kwic hit keyword 目标词 关键词",
     "right": "right rightcontext 右 下文 右侧",
