@@ -160,6 +160,25 @@ def test_a_traditional_encoder_is_given_traditional_script(torch_installed, tmp_
     assert not np.allclose(known, unknown, atol=0.01)
 
 
+def test_a_traditional_encoder_reads_traditional_text_as_written(torch_installed, tmp_path):
+    (tmp_path / "siku").mkdir()
+    folder = random_encoder(CHARACTERS, tmp_path / "siku" / "encoder")
+    contexts = contexts_of([row("余[將]老焉,諸侯咸在")])
+    for script, passage in ("traditional", "余將老焉，諸侯咸在"), ("auto", "余将老焉，诸侯咸在"):
+        features = EncoderFeatures(str(folder), script=script)
+        [use] = features.uses(contexts)
+        assert features.encoder._in_its_script(use.passage) == passage
+
+
+def test_a_failed_download_names_the_way_on(torch_installed, monkeypatch):
+    def refuse(*arguments, **options):
+        raise OSError("The connection was reset.")
+
+    monkeypatch.setattr("transformers.AutoConfig.from_pretrained", refuse)
+    with pytest.raises(WsdError, match="connection was reset.*HF_ENDPOINT"):
+        HubEncoder.fetch("some/encoder")
+
+
 def test_gpu_without_one_is_an_error(torch_installed, monkeypatch, model_dir):
     import torch
 

@@ -65,7 +65,9 @@ def test_each_export_gives_the_label(tmp_path, name, encoding, newline):
 
 def test_brat_counts_a_bom(tmp_path):
     put(tmp_path / "a.txt", "\ufeff" + DOCTOR[0])
-    assert essence(put(tmp_path / "a.ann", "T1\tdoctor 4 6\t中医\n")) == [DOCTOR]
+    put(tmp_path / "a.ann", "T1\tdoctor 4 6\t中医\n")
+    put(tmp_path / "annotation.conf", "[entities]\ndoctor\n")
+    assert essence(tmp_path) == [DOCTOR]
 
 
 @pytest.mark.parametrize("cell", ['"{""choices"": [""doctor"", ""medicine""]}"', "doctor#medicine"])

@@ -13,6 +13,7 @@ import spacy_wsd
 from scripts.ready_made import build
 from spacy_wsd import WsdError
 from spacy_wsd.builtin import INVENTORIES, STYLES
+from spacy_wsd.tagging.tagger import Tagger
 
 MODERN, CLASSICAL = "builtin:modern", "builtin:classical"
 
@@ -41,9 +42,9 @@ def test_every_row_of_an_inventory_is_well_formed_and_in_its_model(style):
         assert len(set(examples)) == 6, own
         assert all(re.findall(r"\[(.*?)\]", example) == [own["word"]] for example in examples), own
     assert min(Counter(own["word"] for own in rows).values()) > 1
-    listed = sorted((own["word"], own["sense"], own["gloss"]) for own in rows)
-    known = spacy_wsd.senses(f"builtin:{style}")
-    assert sorted((own["word"], own["sense"], own["gloss"]) for own in known) == listed
+    lexicon = Tagger(f"builtin:{style}").lexicon
+    for own in rows:
+        assert lexicon.entries[lexicon.resolve(own["word"])].gloss(own["sense"]) == own["gloss"]
 
 
 def test_plain_cases_in_either_script(modern):

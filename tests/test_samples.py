@@ -8,7 +8,7 @@ from contextlib import chdir
 import openpyxl
 import pytest
 from flowers import TRAINING, column, fill, sense_in, texts_of, uses
-from helpers import cli, read_jsonl, write_jsonl
+from helpers import cli, read_jsonl, row, write_jsonl
 
 import spacy_wsd
 from spacy_wsd import WsdError
@@ -67,6 +67,13 @@ def test_matches_that_are_found_only_now_may_hold_any_sense(flower_model, tmp_pa
     sheet = checked(flower_model, path, tmp_path / "a.xlsx", limit=30)
     counts = spacy_wsd.count(flower_model, path, checked=sheet, find="all")
     assert sum(counts.undrawn.values()) == 60 and interval(counts, "flower")[0] <= 0.5
+
+
+def test_a_sheet_that_does_not_record_its_draw_is_checked_too(flower_model):
+    drawn = [row(f"第{n}天，买了一束[花]。", "flower") for n in range(100)]
+    texts = texts_of(drawn) + [f"第{n}天，去花园散步。" for n in range(100)]
+    counts = spacy_wsd.count(flower_model, texts, checked=drawn[:40], find="all")
+    assert sum(counts.undrawn.values()) == 100 and interval(counts, "flower")[0] <= 0.5
 
 
 def test_a_draw_from_each_group_is_weighted_when_the_groups_are_pooled(flower_model, tmp_path):

@@ -27,7 +27,7 @@ def settle_phrases(
     words = Lexicon.listing(dict.fromkeys([*shown, *listed.glosses], {}))
     phrases: Phrases = defaultdict(dict)
     for spelling, own in listed.phrases.items():
-        if word := words.resolve(spelling) if words.entries else spelling:
+        if word := (words.resolve(spelling) or "") if words.entries else spelling:
             names = listed.renamings.get(spelling, {})
             phrases[word] |= {marked: names.get(sense, sense) for marked, sense in own.items()}
     if not words.entries:

@@ -26,6 +26,7 @@ Words = str | Path | Sequence[str]
 
 _IN_A_PATH = re.compile(r"[/\\]|\.[A-Za-z]{2,5}$")
 _READMES = {f"readme{suffix}" for suffix in ("", ".org", ".md", ".txt", ".rst")}
+_BRAT_SETTINGS = {"annotation.conf", "visual.conf", "tools.conf", "kb_shortcuts.conf"}
 _WORD_SEPARATOR = re.compile(r"[\s,，、;；]+")
 _NOT_IN_A_WORD = re.compile(r"[。.:：_()（）]|^\d")
 
@@ -105,6 +106,8 @@ def files_below(folder: Path, job: Job, but_not: Path | None = None) -> list[Pat
             elif path.suffix == ".ann" and path.with_suffix(".txt").is_file():
                 # As a corpus, the text brings its annotations along.
                 job.skipped.update(["brat's .ann files, whose texts are read"] * job.streaming)
+            elif path.name in _BRAT_SETTINGS:
+                job.skipped["brat's files of settings"] += 1
             elif path.name.lower() in _READMES and len(paths) > 1:
                 job.skipped["readme files, which are no part of a book"] += 1
             elif path.resolve() in seen:

@@ -45,7 +45,7 @@ class Part(NamedTuple):
     word: str
     group: str
     file: str
-    is_bound: bool
+    binding: int  # As `marks_at` gives it.
     drawn_groups: tuple[str, ...]
 
 
@@ -211,11 +211,11 @@ def _add_parts(
         record = records[number]
         drawn = tuple(group_of(record, by) for by in plan.drawn_by)
         wheres[number] = group_of(record, plan.by), file_of(record), drawn
-    for row, number, mark, is_bound in zip(
+    for row, number, mark, binding in zip(
         rows, places[:, 0].tolist(), *marks_at(batch, places), strict=True
     ):
         answer, (group, file, drawn) = results.answers[row], wheres[number]
-        counts = census.parts[part := Part(answer.word, group, file, is_bound, drawn)]
+        counts = census.parts[part := Part(answer.word, group, file, binding, drawn)]
         counts.marks += mark
         if row in trained:
             counts.n_trained += 1

@@ -1,7 +1,7 @@
 """A random sample of occurrences, in which each row records what it was drawn from.
 
 The occurrences of a word in one group are a stratum. Its record has a digest of them all, and one
-of each of its blocks: those in one file that are whole words, or that lie inside longer ones.
+of each of its blocks: those in one file that are bound alike into longer words.
 `count` works out the same digests, and so knows which of its uses the sample speaks for.
 """
 
@@ -20,7 +20,7 @@ from ..formats.records import DRAW, RANDOM, Record, chunks
 from ..model.batch import Batch
 from ..tagging.sampling import Search, cut_down
 from ..text.hashing import scramble
-from ..text.hosts import with_hosts
+from ..text.hosts import RARE_NAME, are_loose, with_hosts
 from ..text.identity import Identity
 from ..util.progress import track
 from ..util.reservoir import Reservoir
@@ -80,11 +80,15 @@ def digest_of(sums: Iterable[int]) -> str:
     return short_digest(sum(sums) % 2**64)
 
 
-def marks_at(batch: Batch, places: np.ndarray) -> tuple[list[int], list[bool]]:
-    """A digest of each use, and whether it lies inside a longer word."""
+def marks_at(batch: Batch, places: np.ndarray) -> tuple[list[int], list[int]]:
+    """A digest of each use, and its binding: 0 if it is a whole word, 1 if it lies in a loose
+    compound, and 2 if in any other word. Which of these are found depends on the model."""
     contexts = batch.plain_contexts(places)
     hosted = with_hosts(contexts.text, contexts.starts, contexts.ends)
-    return scramble(Identity(contexts).uses[:, 0]).tolist(), hosted.is_bound.tolist()
+    is_short, is_classical = hosted.ends - hosted.starts == 1, np.zeros(len(places), bool)
+    is_loose = are_loose(contexts.text, hosted, is_short, is_classical, RARE_NAME)
+    bindings = hosted.is_bound * (2 - is_loose)
+    return scramble(Identity(contexts).uses[:, 0]).tolist(), bindings.tolist()
 
 
 @dataclass
@@ -92,7 +96,7 @@ class _Stratum:
     drawn: Reservoir[Record]
     size: int = 0
     n_known: int = 0
-    blocks: Counter[tuple[str, bool]] = field(default_factory=Counter)  # The sums of their marks.
+    blocks: Counter[tuple[str, int]] = field(default_factory=Counter)  # The sums of their marks.
 
 
 def draw_sample(
@@ -107,12 +111,12 @@ def draw_sample(
         lots = generator.integers(2**63, size=len(found.answers)).tolist()
         groups = [group_of(record, by) for record in chunk]
         columns = found.places[:, 0].tolist(), found.answers, lots, *marks_at(batch, found.places)
-        for row, (number, answer, lot, mark, is_bound) in enumerate(zip(*columns, strict=True)):
+        for row, (number, answer, lot, mark, binding) in enumerate(zip(*columns, strict=True)):
             if answer.word not in search.lexicon.entries:
                 continue
             stratum = strata[answer.word, groups[number]]
             stratum.size += 1
-            stratum.blocks[file_of(chunk[number]), is_bound] += mark
+            stratum.blocks[file_of(chunk[number]), binding] += mark
             if row in known:
                 stratum.n_known += 1
             elif stratum.drawn.wants(lot):

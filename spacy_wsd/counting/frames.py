@@ -124,9 +124,7 @@ class Placing:
     def _recorded_parts(self, word: str, draw: Draw, checks: Sequence[Check]) -> set[Part]:
         parts, column = self._parts[word], self.plan.drawn_by.index(draw.by)
         hit = {found[0] for check in checks if (found := self._likeliest(check))}
-        blocks = _gathered(
-            parts, lambda part: (part.file, part.is_bound, part.drawn_groups[column])
-        )
+        blocks = _gathered(parts, lambda part: (part.file, part.binding, part.drawn_groups[column]))
         wanted, matched = Counter(draw.blocks), set()
         for block in sorted(blocks.values(), key=hit.isdisjoint):  # Two files may be alike.
             if wanted[digest := digest_of(parts[part].marks for part in block)]:
@@ -146,7 +144,7 @@ class Placing:
         parts = self._parts[word]
         found = [(check, own[0]) for check in checks if (own := self._likeliest(check))]
         reached = set(parts)
-        for key in (lambda part: part.file), (lambda part: part.is_bound), (lambda part: part[2:4]):
+        for key in (lambda part: part.file), (lambda part: part.binding), (lambda part: part[2:4]):
             reached = _reached(_gathered(reached, key), [part for _, part in found], parts)
         files = _gathered(reached, lambda part: part.file)
         sizes = {file: sum(parts[part].size for part in own) for file, own in files.items()}
