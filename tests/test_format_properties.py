@@ -276,7 +276,9 @@ def test_rows_in_are_rows_used_and_rows_left_out(make, tmp_path, fates, twice):
     st.sampled_from(["auto", "keep", "join"]),
 )
 def test_no_character_of_plain_text_is_lost_or_cited_wrongly(tmp_path, lines, mode):
-    records, _ = texts(put(tmp_path / "t.txt", "\n".join(lines)), lines=mode, encoding="utf-8")
+    records, _ = texts(
+        put(tmp_path / "t.txt", "\n".join(lines)), lines=mode, encoding="utf-8", format="text"
+    )
     cited = [
         (citation(record, offset)["line"], char)
         for record in records

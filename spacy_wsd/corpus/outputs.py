@@ -10,6 +10,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from ..formats.files import check_output
 from ..formats.jsonl import read_rows
 from ..formats.labels import keys, tables
 from ..formats.records import ANNOTATION_KEYS, SENSES_ARE, Job, Options, Record, is_guess, senses_of
@@ -74,6 +75,8 @@ def check_replaceable(
         loss = "is read-only"
     else:
         try:
+            if kind in ("tagged", "sheet", "corpus"):
+                check_output(path, "spacy")
             loss = check(path, Job(own, streaming=True)) if path.stat().st_size else None
         except WsdError:  # A typo in one row must not put the other rows at risk.
             loss = f"{_FOREIGN}, or {_EDITED}"

@@ -87,9 +87,13 @@ class Gloss(Head):
 
     def nearness(self, params: Params, rows: np.ndarray, shared: Mapping[str, Any]) -> Nearness:
         targets = unit(at_target(rows) - params.get("centre", shared["centre"])).astype(float)
-        to_gloss = self.gloss_weight * targets @ from_levels("glosses", params).T
-        examples = from_levels("examples", params).T if "examples" in params else None
-        to_examples = 0 * to_gloss if examples is None else self.example_weight * targets @ examples
+
+        def to(name: str) -> np.ndarray:
+            # Not by BLAS, which would round a row differently in another batch.
+            return np.einsum("nd,sd->ns", targets, from_levels(name, params))
+
+        to_gloss = self.gloss_weight * to("glosses")
+        to_examples = self.example_weight * to("examples") if "examples" in params else 0 * to_gloss
         return Nearness(to_gloss, to_examples, params["prior"][None])
 
     def score(self, params: Params, rows: np.ndarray, shared: Mapping[str, Any]) -> np.ndarray:

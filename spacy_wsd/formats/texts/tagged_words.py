@@ -18,6 +18,7 @@ _LINE_ID = re.compile(r"\d{8}-\d\d-\d{3}-\d{3}/m")
 _STRUCTURE = re.compile(r"</?[A-Za-z][^>]*>|# .*|-DOCSTART-.*")
 _PUNCTUATION = frozenset("，。、；：！？")
 _LONGEST_FIELD, _LONGEST_WORD, _MOST_TOKENS = 100, 8, 1000
+_FEWEST_LINES = 4
 _NOTE = "Tagged words were read without their tags. --format text keeps them."
 
 
@@ -41,7 +42,10 @@ def _is_vertical(lines: list[str]) -> bool:
     ]
     n_marks = sum(first in _PUNCTUATION for first in firsts)
     n_short = sum(len(first) <= _LONGEST_WORD for first in firsts)
-    return len(firsts) / 50 <= n_marks < len(firsts) / 2 and n_short >= 0.95 * len(firsts)
+    is_long = len(firsts) >= _FEWEST_LINES
+    return (
+        is_long and len(firsts) / 50 <= n_marks < len(firsts) / 2 and n_short >= 0.95 * len(firsts)
+    )
 
 
 def _columns(line: str) -> tuple[str, str]:
