@@ -15,6 +15,7 @@ Z = 1.959964
 
 _FIRST_TRUST, _MOST_TRUST = 0.8, 1.5
 _TRUST_EVIDENCE = 0.5  # The spread of probabilities that it takes to move the trust halfway.
+_MANY_CHECKS = 10, 30  # Between these, a rare sense comes to be as Poisson has it.
 _FEW_CHECKS = 4  # So many checks have as much say in an estimate as the model has.
 
 
@@ -177,15 +178,17 @@ def _intervals(strata: Sequence[Stratum], trust: float) -> tuple[np.ndarray, np.
     slack = Z**2 / (worth * (weights * is_word).mean())
     down = _margin(variance, 1 - 2 * _mean(errors, weights * labels), slack)
     up = _margin(variance, 1 + 2 * _mean(errors, weights * (is_word - labels)), slack)
-    low = (shares - down) * _allowance(labels.sum(0))
-    high = 1 - (1 - shares - up) * _allowance((is_word - labels).sum(0))
+    low = (shares - down) * _allowance(labels.sum(0), len(labels))
+    high = 1 - (1 - shares - up) * _allowance((is_word - labels).sum(0), len(labels))
     half_a_use = 0.5 / most  # Where few uses are unchecked, a share moves in coarse steps.
     return (low - half_a_use).clip(least, greatest), (high + half_a_use).clip(least, greatest)
 
 
-def _allowance(n_seen: np.ndarray) -> np.ndarray:
-    """Wilson's lower limit is too high for a sense seen once or twice. These give Poisson's."""
-    return np.interp(n_seen, [1, 2, 3, 4], [0.29, 0.65, 0.8, 1.0])
+def _allowance(n_seen: np.ndarray, n_checks: int) -> np.ndarray:
+    """Wilson's lower limit is too high for a sense seen once or twice in many checks. These give
+    Poisson's."""
+    cut = 1 - np.interp(n_seen, [1, 2, 3, 4], [0.29, 0.65, 0.8, 1.0])
+    return 1 - cut * np.interp(n_checks, _MANY_CHECKS, [0, 1])
 
 
 def _mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
