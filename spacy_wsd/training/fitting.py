@@ -22,8 +22,6 @@ from .folds import cross_validate, fit_factors
 from .selection import Choice, choose
 from .tasks import WordTasks
 
-_TAUGHT_SHARE = 0.7
-
 Scores = list[np.ndarray]
 """A classifier's out-of-fold scores, for each of its words."""
 
@@ -130,7 +128,7 @@ class Fit:
             self._fit_voter(model.gloss, model.gloss.classifier, self.gloss_tasks, None)
         for name, word in self.words.items():
             if word.tasks and word.gloss_task is not None:
-                model.label_shares[name] = _label_share(word)
+                model.label_shares[name] = label_share(word.tasks[0].counts())
         if self.recipe.encoder_features:
             self._fit_familiarity()
 
@@ -229,15 +227,6 @@ class Fit:
         return cross_validate(
             chosen, [task.with_columns(columns) for task in self.tasks(which).values()]
         )
-
-
-def _label_share(word: WordTasks) -> float:
-    """A teacher's labels, however many, leave some say to the glosses and examples."""
-    task = word.tasks[0]
-    share = label_share(task.counts())
-    if not word.is_taught:
-        return share
-    return min(share, max(_TAUGHT_SHARE, label_share(task.gold[task.rows["is_kept"]].sum(axis=0))))
 
 
 def without_templates(recipe: Recipe, lacking: set[str]) -> Recipe:

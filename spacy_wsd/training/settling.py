@@ -11,7 +11,7 @@ from ..features.vectors import unit
 from ..heads.gloss import Gloss
 from ..model.voter import Voter, softmax
 
-_GLOSS, _EXAMPLES, _RANK, _USES, _SIZE = 0.53, 1.07, 0.48, 6.0, 0.6  # Their weights.
+_GLOSS, _EXAMPLES, _RANK, _USES, _SIZE = 0.53, 1.07, 0.7, 4.0, 0.6  # Their weights.
 _ROUNDS = 6
 
 
