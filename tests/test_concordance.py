@@ -5,6 +5,7 @@ import csv
 import lxml.html
 import openpyxl
 import pytest
+from files import put, texts
 from flowers import column, texts_of, uses
 from helpers import cli, row
 
@@ -72,31 +73,31 @@ def test_a_long_concordance_goes_on_in_further_sheets(flower_model, tmp_path, mo
 
 
 def test_corrections_overrule_the_model(flower_model, tmp_path):
-    (texts := tmp_path / "a.txt").write_text("\n".join(texts_of(uses("flower", 5))), "utf-8")
-    spacy_wsd.tag_files(flower_model, texts, table := tmp_path / "all.csv")
+    (book := tmp_path / "a.txt").write_text("\n".join(texts_of(uses("flower", 5))), "utf-8")
+    spacy_wsd.tag_files(flower_model, book, table := tmp_path / "all.csv")
     rows = read(table)
     rows[0]["sense"], rows[1]["sense"] = "spend", "-"
     write(table, rows)
     expected = {"flower": 3, "spend": 1, "dappled": 0}
     assert column(spacy_wsd.count(flower_model, table), "count") == expected
-    counts = spacy_wsd.count(flower_model, texts, labels=table, report=tmp_path / "page.html")
+    counts = spacy_wsd.count(flower_model, book, labels=table, report=tmp_path / "page.html")
     assert column(counts, "count") == expected and column(counts, "tagged")["flower"] == 5
     page = lxml.html.fromstring((tmp_path / "page.html").read_text("utf-8"))
     assert "a person's label" in page.xpath("string(//div[starts-with(h3, 'spend')]//cite)")
-    spacy_wsd.tag_files(flower_model, texts, tmp_path / "again.csv", labels=table)
+    spacy_wsd.tag_files(flower_model, book, tmp_path / "again.csv", labels=table)
     senses = [own["sense"] for own in read(tmp_path / "again.csv") if own["sense"] != "-"]
     assert senses == ["spend", "flower", "flower", "flower"]
 
 
 def test_a_match_that_was_passed_over_can_be_listed_and_corrected(flower_model, tmp_path):
-    (texts := tmp_path / "a.txt").write_text("棉花很白。\n院子里的花开了。\n", "utf-8")
-    cli("tag", flower_model, texts, "-o", table := tmp_path / "all.csv", "--dropped")
+    (book := tmp_path / "a.txt").write_text("棉花很白。\n院子里的花开了。\n", "utf-8")
+    cli("tag", flower_model, book, "-o", table := tmp_path / "all.csv", "--dropped")
     rows = read(table)
     assert [(own["sense"], own["held_by"]) for own in rows] == [("-", "棉花"), ("flower", "")]
-    assert column(spacy_wsd.count(flower_model, texts, labels=table), "count")["flower"] == 1
+    assert column(spacy_wsd.count(flower_model, book, labels=table), "count")["flower"] == 1
     rows[0]["sense"] = "flower"
     write(table, rows)
-    assert column(spacy_wsd.count(flower_model, texts, labels=table), "count")["flower"] == 2
+    assert column(spacy_wsd.count(flower_model, book, labels=table), "count")["flower"] == 2
 
 
 def test_explain_says_why_a_match_was_dropped():
@@ -109,13 +110,19 @@ def test_explain_says_why_a_match_was_dropped():
 
 @pytest.mark.parametrize("has_ledger", [True, False])
 def test_a_column_of_notes_is_not_overwritten(flower_model, tmp_path, monkeypatch, has_ledger):
-    (texts := tmp_path / "a.txt").write_text("院子里的花开了。\n", "utf-8")
-    spacy_wsd.tag_files(flower_model, texts, table := tmp_path / "all.csv")
+    (book := tmp_path / "a.txt").write_text("院子里的花开了。\n", "utf-8")
+    spacy_wsd.tag_files(flower_model, book, table := tmp_path / "all.csv")
     [own] = read(table)
     last = own.pop("row")
     write(table, [own | {"notes": "mine", "row": last}])
     if not has_ledger:
         monkeypatch.setenv("SPACY_WSD_CACHE", str(tmp_path / "another"))
     with pytest.raises(WsdError, match="--force"):
-        spacy_wsd.tag_files(flower_model, texts, table)
+        spacy_wsd.tag_files(flower_model, book, table)
     assert read(table)[0]["notes"] == "mine"
+
+
+def test_a_woodblock_is_cited_by_its_fascicle(tmp_path):
+    header = "#+TITLE: 園記\n#+PROPERTY: FILE SB01n0462-003園記-卷中.\n<pb:KR9_SBCK_002-1a>¶\n"
+    [record], _ = texts(put(tmp_path / "a.txt", header + "花開¶\n"))
+    assert record["section"] == "卷中"

@@ -176,7 +176,10 @@ def test_groups_are_compared_in_the_users_order(flower_model, tmp_path):
     book(texts, "b", flower=10, spend=30)
     sheet = checked(flower_model, texts, tmp_path / "s.xlsx", by="work", limit=40)
     options = {"by": "work", "checked": sheet, "compare": tmp_path / "differences.jsonl"}
-    counts = spacy_wsd.count(flower_model, texts, order="b,a", **options)
+    counts = spacy_wsd.count(
+        flower_model, texts, order="b,a", report=tmp_path / "page.html", **options
+    )
+    assert "b − a" in (tmp_path / "page.html").read_text("utf-8")
     assert list(counts.characters) == ["b", "a"]
     [own] = (own for own in read_jsonl(options["compare"]) if own["sense"] == "spend")
     assert (own["group"], own["other_group"]) == ("b", "a")

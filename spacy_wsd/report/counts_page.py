@@ -107,7 +107,7 @@ def _section(word: str, rows: Rows, checks: int, counts: Counts) -> dict[str, An
         "others": [pair for pair in totals.items() if pair[0] not in charted],
         "n_differences": len(differences),
         "n_clear": len(clear),
-        "clear": sorted(clear, key=lambda row: -abs(row["difference"]))[:_MOST_DIFFERENCES],
+        "differences": sorted(clear, key=lambda row: -abs(row["difference"]))[:_MOST_DIFFERENCES],
     }
 
 

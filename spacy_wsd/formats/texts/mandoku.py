@@ -19,7 +19,7 @@ _EDITORS_TITLE = re.compile(r"(?:[A-Z][\d.]*|\d[\d.]*)《[^《》]*》")
 _MARKUP = re.compile(r"(<[a-z]+:[^<>]*>|[()])")
 _PAGE = re.compile(r"<pb:(([^_<>]+_[^_<>]+)_[^<>]*|[^<>]*)>")
 _RARE_CHARACTER = re.compile(r"&[A-Za-z][\w-]*;|\[[^\[\]]{0,20}[-*/+@?][^\[\]]{0,20}\]", re.ASCII)
-_FASCICLE = re.compile(r"[\w-]*?\d{3}(\D.*?)\.?")
+_FASCICLE = re.compile(r"[\w-]*\d{3}(\D.*?)\.?", re.ASCII)
 
 
 def fits(path: Path, lines: list[str], job: Job) -> bool:
