@@ -149,3 +149,9 @@ def test_a_sense_that_is_only_listed_is_named(tmp_path):
             "train", corpus, "--inventory", inventory, "-o", tmp_path / "m", "--preset", "fast"
         ).stdout
     )
+
+
+def test_labels_overrule_a_phrase_dictionary(tmp_path):
+    dictionary = put(tmp_path / "a.txt", "旅行: lǚ hàng\n步行: bù hàng\n行业: háng yè\n")
+    nlp = fast(WALKING, inventory=dictionary, find="all")
+    assert senses(nlp, "他去旅行，每天步行，了解这个行业。") == ["xing2", "xing2", "hang2"]

@@ -174,7 +174,7 @@ def read_corpus(
     if senses.glosses and files:
         corpus.unlisted = senses.check_labels(corpus.records, known)
     corpus.phrases = job.phrases
-    if senses.phrases and with_examples:
+    if (senses.phrases or senses.dictionary) and with_examples:
         phrases, examples = settle_phrases(senses, corpus.records, known)
         corpus.phrases = job.phrases | {
             w: job.phrases.get(w, {}) | own for w, own in phrases.items()

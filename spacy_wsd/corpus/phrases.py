@@ -1,11 +1,14 @@
 """Which of an inventory's phrases a model gets, and the senses that only they show."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from ..data.inventory import Phrases
 from ..formats.inventories.senses import SenseList
-from ..formats.records import Record, senses_of
+from ..formats.records import Record, chunks, senses_of
+from ..text.fold import builtin_folding
 from ..text.lexicon import Lexicon
+from ..text.phrases import PhraseIndex
+from .uses import contexts_of
 
 _EXAMPLES_PER_SENSE = 3
 
@@ -26,7 +29,7 @@ def settle_phrases(
         shown[word].update(entry.senses)
     words = Lexicon.listing(dict.fromkeys([*shown, *listed.glosses], {}))
     phrases: Phrases = defaultdict(dict)
-    for spelling, own in listed.phrases.items():
+    for spelling, own in [*_vetted(listed.dictionary, records).items(), *listed.phrases.items()]:
         if word := (words.resolve(spelling) or "") if words.entries else spelling:
             names = listed.renamings.get(spelling, {})
             phrases[word] |= {marked: names.get(sense, sense) for marked, sense in own.items()}
@@ -40,3 +43,28 @@ def settle_phrases(
                 text = marked.replace("[", "").replace("]", "")
                 examples.add_example(f"the phrase {marked}", text, [(start, end)], word, sense)
     return dict(phrases), examples.examples
+
+
+def _vetted(dictionary: Phrases, records: list[Record]) -> Phrases:
+    """Without the phrases that a label contradicts. A reading that labels mostly contradict, as
+    where only one side marks tone changes, loses all its phrases."""
+    if not dictionary:
+        return {}
+    index, refuted = PhraseIndex(dictionary, builtin_folding()), set()
+    balance: Counter[tuple[str, str]] = Counter()
+    for chunk in chunks(record for record in records if record.targets):
+        contexts = contexts_of(chunk)
+        labels = [senses_of(target) for record in chunk for target in record.targets]
+        for row, phrase in index.around(contexts.text, contexts.starts, contexts.ends).items():
+            if labels[row]:
+                agrees = phrase.sense in labels[row]
+                balance[phrase.word, phrase.sense] += 1 if agrees else -1
+                refuted.update([phrase.marked] * (not agrees))
+    return {
+        word: {
+            marked: sense
+            for marked, sense in own.items()
+            if marked not in refuted and balance[word, sense] >= 0
+        }
+        for word, own in dictionary.items()
+    }

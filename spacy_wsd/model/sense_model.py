@@ -26,7 +26,7 @@ from .old_digests import OldDigests
 from .tuning import Tuning
 from .voter import Voter, blend, softmax
 
-_TARGETS_PER_STEP = 4096  # Bounds the feature matrix of a very long text.
+_TARGETS_PER_STEP = 16_384  # Bounds the feature matrix of a very long text.
 
 
 @dataclass

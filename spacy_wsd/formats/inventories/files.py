@@ -48,7 +48,7 @@ def read_inventories(paths: Sequence[Path], job: Job, needs_senses: bool = True)
             for word, olds in senses.successors.items()
         }
         senses.check_not_renumbered(named)
-        if not (senses.glosses or senses.phrases):
+        if not (senses.glosses or senses.dictionary):
             raise WsdError(f"{path}: the inventory is empty.")
         for word, glosses in senses.glosses.items():
             known = earlier.setdefault(word, glosses)

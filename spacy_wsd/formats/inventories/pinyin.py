@@ -34,7 +34,7 @@ def read_phrases(senses: SenseList, path: Path, job: Job) -> None:
             readings.setdefault((char, marked), set()).update(map(numbered, own))
     for (char, marked), ids in readings.items():
         if len(ids) == 1:
-            senses.phrases.setdefault(char, {})[marked] = min(ids)
+            senses.dictionary.setdefault(char, {})[marked] = min(ids)
 
 
 def _entries(path: Path, job: Job) -> Iterator[tuple[str, str, list[list[str]]]]:

@@ -19,6 +19,7 @@ class SenseList:
     glosses: Inventory = field(default_factory=dict)
     examples: list[Record] = field(default_factory=list)
     phrases: Phrases = field(default_factory=dict)
+    dictionary: Phrases = field(default_factory=dict)  # Others, which the user did not choose.
     # By word and old id: the sense that replaces it, and the place that says so.
     successors: dict[str, dict[str, tuple[str, str]]] = field(default_factory=dict)
 
