@@ -94,7 +94,7 @@ def test_the_cache_drops_the_oldest_past_its_limit(monkeypatch, tmp_path):
 
 
 def test_a_dictionary_model_encodes_a_sentence_once(tiny, passages, monkeypatch, tmp_path):
-    monkeypatch.setattr("spacy_wsd.training.density._DENSE", 0)
+    monkeypatch.setattr("spacy_wsd.training.density._DENSE", -1)
     examples = [
         {**own, "targets": [t | {"example": True} for t in own["targets"]]} for own in sample()
     ]

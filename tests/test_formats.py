@@ -251,7 +251,7 @@ def test_formulas_stay_text(tmp_path):
         ("c.jsonl", '{"text": "a"}\n{"text": ', "c.jsonl, line 2: is not valid JSON"),
         ("c.jsonl", '{"text": "a", "targets": [{"start": 0, "end": 9}]}', "line 1: .*past the end"),
         ("c.jsonl", '{"text": "a", "targets": [{"start": 0}]}', '"end" must be a whole number'),
-        ("c.jsonl", '{"sentence": "a"}', 'under "text".*sentence'),
+        ("c.jsonl", '{"body": "a"}', 'under "text".*body'),
         ("c.jsonl", '{"text": "\\ud800"}', "half of a character"),
         ("c.jsonl", '{"text": "a", "x": ' + "[" * 200 + "]" * 200 + "}", "nested deeper"),
         ("c.jsonl", "[" * 100_000, "nested deeper"),

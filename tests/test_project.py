@@ -180,4 +180,4 @@ def test_polyphones(project, data):
     assert "--find all" in project("polyphones", cpp_dir=data / "cpp", preset="fast").stdout
     assert project.metrics("polyphones")["micro"] >= 0.96
     nlp = spacy_wsd.load(project.folder / "training/polyphones")
-    assert [own.sense for own in nlp("他在银行工作。")._.senses if own.word == "行"] == ["hang2"]
+    assert [own.sense for own in nlp("会议照常进行。")._.senses if own.word == "行"] == ["xing2"]

@@ -20,7 +20,9 @@ def boundaries(passages: Passages) -> np.ndarray:
     original, gaps, are_lone, word_ends = text.original, [], [], np.zeros(len(text.codes), int)
     for match in _GAP.finditer(original):
         start, end = match.span()
-        if original[start - 1 : start].isalnum():
+        if not start or original[start - 1] in "\0\r\n":  # An indent.
+            continue
+        if original[start - 1].isalnum():
             is_lone = not (
                 original[max(start - 2, 0) : start - 1].isalnum() or original[end + 1].isalnum()
             )
