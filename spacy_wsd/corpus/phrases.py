@@ -7,7 +7,7 @@ from ..formats.inventories.senses import SenseList
 from ..formats.records import Record, chunks, senses_of
 from ..text.fold import builtin_folding
 from ..text.lexicon import Lexicon
-from ..text.phrases import PhraseIndex
+from ..text.phrases import PhraseIndex, unmarked
 from .uses import contexts_of
 
 _EXAMPLES_PER_SENSE = 3
@@ -39,9 +39,8 @@ def settle_phrases(
     for word, own in phrases.items():
         for sense in sorted(set(own.values()) - shown[word]):
             for marked in [key for key in own if own[key] == sense][:_EXAMPLES_PER_SENSE]:
-                start, end = marked.index("["), marked.index("]") - 1
-                text = marked.replace("[", "").replace("]", "")
-                examples.add_example(f"the phrase {marked}", text, [(start, end)], word, sense)
+                text, at = unmarked(marked)
+                examples.add_example(f"the phrase {marked}", text, [at], word, sense)
     return dict(phrases), examples.examples
 
 

@@ -16,6 +16,11 @@ class Phrase(NamedTuple):
     sense: str
 
 
+def unmarked(marked: str) -> tuple[str, tuple[int, int]]:
+    """The phrase without its brackets, and its word's range there."""
+    return marked.replace("[", "").replace("]", ""), (marked.index("["), marked.index("]") - 1)
+
+
 class PhraseIndex:
     def __init__(self, phrases: Phrases, folding: Folding) -> None:
         listed = [
@@ -23,9 +28,9 @@ class PhraseIndex:
             for word, own in phrases.items()
             for marked, sense in own.items()
         ]
-        text = FoldedText([own.marked.replace("[", "").replace("]", "") for own in listed], folding)
-        marks = np.array([(own.marked.index("["), own.marked.index("]") - 1) for own in listed])
-        starts, ends = text.locate(np.arange(len(listed)), *marks.T)
+        texts, ranges = zip(*(unmarked(own.marked) for own in listed), strict=True)
+        text = FoldedText(texts, folding)
+        starts, ends = text.locate(np.arange(len(listed)), *np.array(ranges).T)
         bounds = text.to_folded[text.text_starts]
         firsts, lasts = bounds[:-1], bounds[1:] - 1
         keys = _keys(text, firsts, starts, ends, lasts)
