@@ -14,8 +14,10 @@ if TYPE_CHECKING:
     from .workflow.audit import audit
     from .workflow.convert import convert
     from .workflow.count import count
+    from .workflow.draft import draft
     from .workflow.evaluate import evaluate
     from .workflow.explain import explain
+    from .workflow.label import label
     from .workflow.load import load
     from .workflow.package import package
     from .workflow.pretrain import pretrain
@@ -34,8 +36,10 @@ __all__ = [
     "audit",
     "convert",
     "count",
+    "draft",
     "evaluate",
     "explain",
+    "label",
     "load",
     "make_span",
     "package",

@@ -19,6 +19,7 @@ from .data.inventory import NO_AUTHORITY
 from .report import terminal
 from .report.agreement import agreeing
 from .report.counts import counting
+from .report.drafts import drafting, failures
 from .report.printing import show
 from .util import progress
 from .util.errors import WsdError
@@ -193,6 +194,60 @@ def senses(
     """Show a model's words, senses and glosses."""
     rows = _run(spacy_wsd.senses, locals(), words=",".join(words) if words else None)
     show(terminal.inventory(rows, output), to_stderr=str(output) == "-")
+
+
+@app.command()
+def draft(
+    words: Annotated[
+        list[str],
+        Argument(metavar="WORDS|INVENTORY...", help="Words with commas, files, or saved replies."),
+    ],
+    output: Annotated[Path | None, o.output_option("The inventory to write.")] = None,
+    llm: Annotated[
+        str | None, Option(metavar="NAME", help="The model to call. Without it, print a prompt.")
+    ] = None,
+    url: Annotated[
+        str | None, Option(help="Its OpenAI-compatible server. The key is SPACY_WSD_API_KEY.")
+    ] = None,
+    classical: Annotated[bool, Option("--classical", help="Ask for Classical Chinese.")] = False,
+    encoding: o.Encoding = None,
+    force: o.Force = False,
+) -> None:
+    """Have a language model write senses and examples."""
+    drafted = _run(spacy_wsd.draft, locals())
+    show(drafted.prompt.splitlines())
+    is_stdout_taken = bool(drafted.prompt) or str(output) == "-"
+    show(drafting(drafted, words, output), to_stderr=is_stdout_taken)
+    if drafted.failed:
+        raise WsdError(failures(drafted.failed))
+
+
+@app.command()
+def label(
+    output: Annotated[Path, o.output_option("The folder for your senses and labels.")],
+    texts: Annotated[
+        list[Path] | None,
+        Argument(metavar="[TEXTS...]", help="Files or folders. Leave them out to go on."),
+    ] = None,
+    words: Annotated[
+        str | None, Option(help="The words to add: a file of them, or a list with commas.")
+    ] = None,
+    inventory: Annotated[list[Path] | None, Option(help="Start from these senses.")] = None,
+    start: Annotated[str | None, Option(metavar="MODEL", help="Start from this model.")] = None,
+    port: Annotated[int, Option(min=0, max=65535, help="Default: any that is free.")] = 0,
+    browser: Annotated[bool, Option(help="Open the page in your browser.")] = True,
+    find: o.Find = None,
+    lines: Annotated[str | None, Option(help="As for `tag`: auto, keep or join.")] = None,
+    commentary: o.Commentary = False,
+    format: o.Format = None,
+    encoding: o.Encoding = None,
+    text_column: o.TextColumn = None,
+    sheet: o.Sheet = None,
+) -> None:
+    """Find senses, label, check and count in your browser."""
+    arguments = dict(locals())
+    with _run(spacy_wsd.label, arguments, wait=False) as workbench:
+        workbench.wait()
 
 
 @app.command()

@@ -25,6 +25,7 @@ from ..formats.records import (
     senses_of,
     source_of,
 )
+from ..formats.workbench import table_paths
 from ..text.fold import fold_word
 from ..text.lexicon import Lexicon, merge_spellings
 from ..util.errors import WsdError
@@ -51,6 +52,7 @@ class Corpus:
     unlisted: list[str] = field(default_factory=list)  # Labelled words that the inventory lacks.
     renamings: dict[str, dict[str, str]] = field(default_factory=dict)  # By word and old id.
     phrases: Phrases = field(default_factory=dict)
+    has_written_examples: bool = False  # Whether a language model wrote any of the inventory's.
 
     @no_collection()
     def labelled_texts(self) -> list[LabelledText]:
@@ -138,13 +140,18 @@ def read_corpus(
     *,
     with_examples: bool = True,
     known: Lexicon | None = None,
+    tables: Sequence[str] = ("senses", "labels"),
 ) -> Corpus:
     """A string or Path is a file or folder, and a dict is a row. An inventory's examples lead.
 
-    `known` has the words of a model that the labels will join.
+    `known` has the words of a model that the labels will join. `tables` are what to read of a
+    workbench's folder.
     """
     job, items = Job(options or Options()), [] if source is None else listed(source)
-    inventories = [Path(path) for path in listed(inventory or [])]
+    job.tables = [table for table in tables if table != "senses"]
+    folders = [Path(item) for item in items if _is_path(item)] * ("senses" in tables)
+    inventories = [path for own in folders for path in table_paths(own, ["senses"]) or ()]
+    inventories += map(Path, listed(inventory or []))
     files = read_each(items, job)
     senses = read_inventories(inventories, job)
     senses.examples *= with_examples
@@ -153,7 +160,7 @@ def read_corpus(
     corpus.inventory, corpus.base = job.inventory | senses.glosses, job.base
     if inventories:
         senses.choose_words(chain(*files))
-    corpus.renamings = senses.renamings
+    corpus.renamings, corpus.has_written_examples = senses.renamings, senses.has_written_examples
     if known:
         listed_again = {
             word: senses.glosses.get(senses.lexicon.resolve(word) or "", ())

@@ -4,6 +4,7 @@ import json
 import os
 import stat
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from hashlib import sha256
@@ -11,6 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from ..formats.files import check_output
+from ..formats.inventories.files import reply_in
+from ..formats.inventories.replies import WRITTEN_BY
 from ..formats.jsonl import read_rows
 from ..formats.labels import keys, tables
 from ..formats.records import ANNOTATION_KEYS, SENSES_ARE, Job, Options, Record, is_guess, senses_of
@@ -234,6 +237,19 @@ def _inventory(path: Path, job: Job, table: Sequence[Sequence[Any]]) -> str | No
     return _resaved(path) if is_ours else _FOREIGN
 
 
+def is_unspoilt_draft(path: Path) -> bool:
+    """Whether it is a table of `draft`'s, of which writing its rows again would lose nothing."""
+    job = Job()
+    if not (path.is_file() and path.stat().st_size) or reply_in(path, job):
+        return False
+    with suppress(WsdError):
+        if extension(path) not in SHEETS:
+            return all(WRITTEN_BY in row for row in read_rows(path, job))
+        [sheet, *others] = open_sheets(path, job, lambda cells: WRITTEN_BY in cells, WRITTEN_BY)
+        return all(sheet.header) and not (others or sheet.above or _resaved(path))
+    return False
+
+
 def _json_with(names: set[str], path: Path, job: Job) -> str | None:
     try:
         value = json.loads(read_text(path, job))
@@ -261,6 +277,7 @@ _CHECKS: dict[str, Callable[[Path, Job], str | None]] = {
     "comparisons": partial(_figures, COMPARISON_COLUMNS),
     "metrics": partial(_json_with, {"micro", "macro"}),
     "agreement": partial(_json_with, {"items", "agreement", "kappa"}),
+    "draft": lambda *_: f"{_FOREIGN}, or {_EDITED}",
     "page": _page,
     "config": _config,
 }

@@ -12,6 +12,7 @@ from ..formats.inventories.files import is_inventory, read_inventories
 from ..formats.labels.keys import GUESSES_SUFFIX
 from ..formats.records import Job, Options, Record, checked
 from ..formats.source import extension, read_lines
+from ..formats.workbench import is_workbench, table_path, table_paths
 from ..text.fold import fold_word
 from ..text.lexicon import Lexicon
 from ..util.errors import WsdError
@@ -82,6 +83,8 @@ def _read_items(items: Iterable[Any], job: Job) -> Iterator[Record]:
 
 
 def files_at(path: Path, job: Job) -> list[Path]:
+    if (tables := table_paths(path, job.tables)) is not None:
+        return tables
     return files_below(path, job) if path.is_dir() else [path]
 
 
@@ -99,7 +102,9 @@ def files_below(folder: Path, job: Job, but_not: Path | None = None) -> list[Pat
         for path in paths:
             if path.name.startswith((".", "~$")) or path.name.endswith(GUESSES_SUFFIX):
                 continue
-            if path.is_dir() and not _is_met_elsewhere(path, folder, seen):
+            if is_workbench(path):
+                job.skipped["folders of the workbench, which are read only when named"] += 1
+            elif path.is_dir() and not _is_met_elsewhere(path, folder, seen):
                 visit(path)
             elif path.is_dir() and path.is_symlink():
                 job.skipped["links to a folder that is read already"] += 1
@@ -155,6 +160,7 @@ def read_word_list(
 ) -> Inventory:
     """The words of a plain list, or of an inventory with their glosses."""
     path, job = Path(path), Job(options or Options(), notes=[] if notes is None else notes)
+    path = table_path(path, "words") if is_workbench(path) else path
     if is_inventory(path):
         return read_inventories([path], job, needs_senses=False).glosses
     files.check_input(path)

@@ -1,6 +1,7 @@
 """The checked sample of `count`, without anything that would bias it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ..corpus.merging import read_each
@@ -17,10 +18,10 @@ from ..formats.records import (
     senses_of,
     source_of,
 )
-from ..tagging.labels import Renamer
+from ..tagging.labels import Labels, Renamer
 from ..tagging.tagger import Tagger
 from ..util.errors import WsdError
-from .census import probs_of
+from .census import Plan, probs_of
 from .draws import Draw, marks_at
 
 TRAINED = "checked uses whose sentence the model was trained on too"
@@ -50,7 +51,7 @@ class Check(NamedTuple):
 def read_checks(source: Inputs, job: Job, tagger: Tagger, rename: Renamer) -> list[Check]:
     """A column that the options name may be missing here, since it may be meant for the texts."""
     items, pairs = listed(source), []
-    for sheet, file in enumerate(read_each(items, job, needs_columns=False)):
+    for sheet, file in enumerate(read_each(items, replace(job, tables=["checks"]), False)):
         rename(file)
         records = [record.with_targets([own]) for record in file for own in record.targets]
         for record in records:
@@ -77,6 +78,17 @@ def read_checks(source: Inputs, job: Job, tagger: Tagger, rename: Renamer) -> li
             )
         job.skipped[TRAINED] += len(trained)
     return [check for check, is_trained in pairs if not is_trained]
+
+
+def plan_for(checks: Sequence[Check], by: str | None, wants_examples: bool, labels: Labels) -> Plan:
+    return Plan(
+        by,
+        wants_examples,
+        labels,
+        frozenset(check.word for check in checks if check.label),
+        frozenset(check.mark for check in checks),
+        tuple(dict.fromkeys(check.draw.by for check in checks if check.draw)),
+    )
 
 
 def _refuse_chosen(record: Record, target: Mapping[str, Any]) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 from ..tagging.tally import Tally
 from ..text.lexicon import Lexicon
 from ..util.wording import shortened
+from .accuracy import Accuracy, accuracy_of
 from .census import Census, Key, Plan
 from .checks import Check
 from .examples import Example, best_examples, example_of
@@ -30,6 +31,7 @@ class Counts(list[dict[str, Any]]):
     n_skipped: int = 0  # Rows of the sample that were left empty or deleted.
     n_labelled: int = 0  # Uses that count as a person labelled them, apart from the checks.
     comparisons: Sequence[dict[str, Any]] = ()  # If `compare` was given.
+    accuracy: Mapping[str, Accuracy] = field(default_factory=dict)  # The model's, by checked word.
     method: str = ""  # A paragraph for a paper, if `report` was given.
 
     def checks_by_word(self) -> Counter[str]:
@@ -62,6 +64,10 @@ def make_counts(
     counts.characters = {name: census.characters[group] for group, name in names.items()}
     counts.checks = Counter({(names[group], word): n for (group, word), n in n_checks.items()})
     counts.comparisons = list(comparison_rows(figures, names)) if compares else ()
+    by_word = defaultdict(list)
+    for (_, word), of_group in cells.items():
+        by_word[word] += of_group
+    counts.accuracy = {word: own for word in by_word if (own := accuracy_of(by_word[word]))}
     counts.undrawn = _undrawn(census, cells, names)
     counts.n_skipped = sum(cell.n_skipped for of_group in cells.values() for cell in of_group)
     counts.examples = {

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from hashlib import blake2b
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -197,15 +196,8 @@ class EncoderFeatures(Features):
         if name is None:
             return self._encode(uses, pool)
         name += repr((pool.__name__, _NEIGHBOUR_WEIGHT, _PASSAGE_WEIGHT)).encode()
-        keys = [blake2b(name + repr(tuple(use)).encode(), digest_size=16).digest() for use in uses]
-        known = vector_cache.recall(keys)
-        if missing := {key: use for key, use in zip(keys, uses, strict=True) if key not in known}:
-            rows = map(np.ndarray.tobytes, self._encode(list(missing.values()), pool))
-            new = dict(zip(missing, rows, strict=True))
-            vector_cache.remember(new)
-            known |= new
-        return np.frombuffer(b"".join(known[key] for key in keys), np.float16).reshape(
-            len(keys), -1
+        return vector_cache.recall_or_encode(
+            name, uses, lambda rows: self._encode([uses[row] for row in rows], pool)
         )
 
 

@@ -2,9 +2,12 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
+from hashlib import blake2b
 from zlib import crc32
+
+import numpy as np
 
 from ..util.cache import cache_folder
 
@@ -16,6 +19,19 @@ CREATE TABLE IF NOT EXISTS uses (key BLOB PRIMARY KEY, time REAL) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS by_time ON uses (time);
 """
 _OLDEST = "SELECT key FROM uses ORDER BY time LIMIT (SELECT count(*) / 10 + 1 FROM uses)"
+
+
+def recall_or_encode(
+    name: bytes, uses: Sequence[tuple], encode: Callable[[list[int]], np.ndarray]
+) -> np.ndarray:
+    """A row for each use. `name` tells these vectors from others, and `encode` makes some rows."""
+    keys = [blake2b(name + repr(tuple(use)).encode(), digest_size=16).digest() for use in uses]
+    known = recall(keys)
+    if missing := {key: row for row, key in enumerate(keys) if key not in known}:
+        rows = map(np.ndarray.tobytes, encode(list(missing.values())))
+        remember(new := dict(zip(missing, rows, strict=True)))
+        known |= new
+    return np.frombuffer(b"".join(known[key] for key in keys), np.float16).reshape(len(keys), -1)
 
 
 def recall(keys: Sequence[bytes]) -> dict[bytes, bytes]:

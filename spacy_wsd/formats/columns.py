@@ -40,6 +40,9 @@ _DATE = re.compile(
 )
 _FORMULA_ERROR = re.compile(r"#(?:N/A|NAME\?|(?:DIV/0|NULL|NUM|REF|VALUE|SPILL|CALC)!)|Err:\d{3}")
 _FIXED_DIGITS = re.compile(r"(0+)(?:\.(0+))?(?:_.)?(?:;.*)?")
+_EXAMPLE_HEADER = re.compile(
+    r"(examples?|examplesentences?|sentences?|例句|例子|句子|用例|示例)\d*"
+)
 _MOST_TITLE_ROWS = 3
 
 
@@ -82,6 +85,11 @@ class Columns:
             if name in self.plain and self.plain.index(name) not in self.places.values():
                 self.places[role] = self.plain.index(name)
                 return
+
+    @property
+    def of_examples(self) -> list[int]:
+        """The places of an inventory's examples."""
+        return [n for n, name in enumerate(self.plain) if _EXAMPLE_HEADER.fullmatch(name)]
 
     def has(self, *roles: str) -> bool:
         return all(role in self.places for role in roles)

@@ -78,3 +78,11 @@ def _unmark(sentence: str, marks: list[re.Match[str]]) -> tuple[str, list[tuple[
         position, length = mark.end(), start + len(mark[1])
         ranges.append((start, length))
     return "".join(pieces) + sentence[position:], ranges
+
+
+def with_marks(text: str, ranges: list[tuple[int, int]]) -> str:
+    """The reverse of `find_targets`."""
+    opening, closing = ("<head>", "</head>") if re.search(r"[\[\]［］【】▁]", text) else ("[", "]")
+    for start, end in sorted(ranges, reverse=True):
+        text = f"{text[:start]}{opening}{text[start:end]}{closing}{text[end:]}"
+    return text

@@ -136,6 +136,7 @@ class Job:
     base: str | None = None  # The pipeline that annotated a DocBin.
     columns: Sequence[str] = ()  # The keys of a target that a written table shows.
     missing: dict[str, str | None] = field(default_factory=dict)  # See `look_for`.
+    tables: Sequence[str] = ("labels",)  # What to read of a workbench's folder.
     heads: dict[Path, Any] = field(default_factory=dict)  # The start of the file being read.
 
     def note(self, message: str) -> None:

@@ -126,6 +126,11 @@ class Recipe(NamedTuple):
         features = self.classifiers[-1].features
         return features if isinstance(features, EncoderFeatures) else None
 
+    def with_encoder(self, features: EncoderFeatures) -> "Recipe":
+        *others, last = self.classifiers
+        gloss = self.gloss and self.gloss.with_features(features)
+        return self._replace(classifiers=[*others, last.with_features(features)], gloss=gloss)
+
     @property
     def adds_labels(self) -> bool:
         """Whether a saved model keeps enough of a word to take more labels for it."""

@@ -93,6 +93,11 @@ class Disambiguator:
         models = (member.model for member in self.members)
         return any(model.requirements.source == "gold" and model.needs for model in models)
 
+    def with_models(self, change: Callable[[SenseModel], SenseModel]) -> "Disambiguator":
+        return Disambiguator(
+            [replace(s, model=change(s.model)) if isinstance(s, Member) else s for s in self.steps]
+        )
+
     def with_threshold(self, threshold: float | None) -> "Disambiguator":
         check_threshold(threshold)
         if threshold is None:

@@ -1,7 +1,7 @@
 """All that one `wsd` component has learnt."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -82,6 +82,27 @@ class SenseModel:
             familiar=dict(self.familiar),
             evidence=dict(self.evidence),
         )
+
+    def only(self, words: Collection[str]) -> "SenseModel":
+        """A copy that knows no other words."""
+        model = self.copy()
+        voters, lexicon = [*model.voters, *filter(None, [model.gloss])], model.lexicon
+        tables: list[dict[str, Any]] = [model.label_shares, model.familiar, model.evidence]
+        tables += [table for own in voters for table in (own.params, own.word_weights)]
+        others = lexicon.entries.keys() - words
+        for table in [*tables, lexicon.entries, lexicon.unlearnt]:
+            for word in others & table.keys():
+                del table[word]
+        lexicon = lexicon.without_forms(others)
+        lexicon.set_phrases(lexicon.phrases)
+        model.finder = replace(model.finder, lexicon=lexicon)
+        return model
+
+    def with_encoder(self, features: EncoderFeatures) -> "SenseModel":
+        model = self.copy()
+        for voter in filter(None, [model.encoder_voter, model.gloss]):
+            voter.classifier = voter.classifier.with_features(features)
+        return model
 
     @property
     def lexicon(self) -> Lexicon:

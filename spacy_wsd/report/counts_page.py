@@ -72,12 +72,21 @@ def _by_sense(rows: Rows) -> dict[str, list[Mapping[str, Any]]]:
     return {sense: senses[sense] for sense in ranked}
 
 
-def _section(word: str, rows: Rows, checks: int, counts: Counts) -> dict[str, Any]:
-    firsts = {row["group"]: row for row in rows}
-    shown = set(sorted(firsts, key=lambda group: -firsts[group]["uses"])[:MOST_GROUPS])
-    totals = {sense: sum(row["count"] for row in own) for sense, own in _by_sense(rows).items()}
+def charted_rows(rows: Rows) -> Rows:
+    """Of one word: those of its largest groups and its commonest senses."""
+    sizes, totals = {row["group"]: row["uses"] for row in rows}, _totals(rows)
+    shown = set(sorted(sizes, key=lambda group: -sizes[group])[:MOST_GROUPS])
     charted = [sense for sense in islice(totals, MOST_SENSES) if totals[sense]]
-    rows = [row for row in rows if row["group"] in shown and row["sense"] in charted]
+    return [row for row in rows if row["group"] in shown and row["sense"] in charted]
+
+
+def _totals(rows: Rows) -> dict[str, int]:
+    return {sense: sum(row["count"] for row in own) for sense, own in _by_sense(rows).items()}
+
+
+def _section(word: str, rows: Rows, checks: int, counts: Counts) -> dict[str, Any]:
+    firsts, totals, rows = {row["group"]: row for row in rows}, _totals(rows), charted_rows(rows)
+    shown, charted = ({row[key] for row in rows} for key in ("group", "sense"))
     figure, groups = (
         shares_figure(word, rows),
         [own for name, own in firsts.items() if name in shown],

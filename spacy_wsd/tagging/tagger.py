@@ -24,10 +24,12 @@ from ..formats.records import (
     is_guess,
 )
 from ..model.batch import Batch, Given, by_text
+from ..model.disambiguator import Disambiguator
 from ..model.loading import load_disambiguator
 from ..model.member import Answers
 from ..pipeline.folders import Model, is_saved, load_model, model_folder
 from ..text.finder import check_find_mode
+from ..training.instances import Annotated
 from ..util.memory import no_collection
 from .labels import Labels
 
@@ -40,22 +42,42 @@ class Tagger:
 
     def __init__(
         self,
-        model: Model,
+        model: Model | Disambiguator,
         threshold: float | None = None,
         find: str | None = None,
         words: Iterable[str] | None = None,
     ) -> None:
         check_find_mode(find)
-        self.find, self._nlp = find, None
-        disambiguator = load_disambiguator(model_folder(model)) if is_saved(model) else None
-        if disambiguator is None or disambiguator.needs:
-            from ..pipeline.assembly import disambiguator_of
-
-            self._nlp = load_model(model)
-            disambiguator = disambiguator_of(self._nlp)
+        self.find = find
+        self._nlp: Any = None
+        disambiguator = model if isinstance(model, Disambiguator) else self._open(model)
         self.disambiguator = disambiguator.with_threshold(threshold)
         self.lexicon = self.disambiguator.lexicon
         self.words = None if words is None else frozenset(known_words(words, self.lexicon))
+
+    def _open(self, model: Model) -> Disambiguator:
+        if is_saved(model) and not (saved := load_disambiguator(model_folder(model))).needs:
+            return saved
+        from ..pipeline.assembly import disambiguator_of
+
+        self._nlp = load_model(model)
+        return disambiguator_of(self._nlp)
+
+    def with_model(self, model: Disambiguator, words: Iterable[str] | None = None) -> "Tagger":
+        """Another on the same base."""
+        tagger = Tagger(model, find=self.find, words=words)
+        tagger._nlp = self._nlp
+        return tagger
+
+    @property
+    def annotated(self) -> Annotated | None:
+        """How its base reads more labels."""
+        if self._nlp is None:
+            return None
+        from ..pipeline.annotators import BaseAnnotator
+
+        nlp = self._nlp
+        return Annotated(frozenset(), [], "", lambda _, needs: BaseAnnotator(nlp, needs))
 
     def job(self, options: Options) -> Job:
         """For reading texts to tag."""
@@ -72,7 +94,7 @@ class Tagger:
             results.entries,
             labels.at(records, batch, results.places) if labels else {},
         )
-        targets = [_fields(answer, entries) for answer in results.answers]
+        targets = [answer_fields(answer, entries) for answer in results.answers]
         for row, label in known.items():
             answer = results.answers[row]
             targets[row] = _labelled(answer, label, entries)
@@ -145,7 +167,7 @@ def _with_passed_over(
         if match in labelled:
             target = _labelled(added[match], labelled[match], results.entries)
         else:
-            target = _fields(Answer(*match[1:4]), {}) | _NO_USE | {"held_by": match.host}
+            target = answer_fields(Answer(*match[1:4]), {}) | _NO_USE | {"held_by": match.host}
         insort(records[match.text]["targets"], target, key=itemgetter("start"))
     places = np.array([match[:3] for match in added], np.intp).reshape(-1, 3)
     return results._replace(
@@ -191,7 +213,7 @@ def runs_on(records: Sequence[Record]) -> bool:
     return bool(records) and records[0].runs_on
 
 
-def _fields(answer: Answer, entries: Mapping[str, Entry]) -> dict[str, Any]:
+def answer_fields(answer: Answer, entries: Mapping[str, Entry]) -> dict[str, Any]:
     start, end, word, sense, probs, familiarity = answer
     fields = {
         "start": start,

@@ -5,8 +5,8 @@ from functools import cache
 
 from ..builtin import MODELS, STYLES
 from ..heads.base import Params
+from ..model.disambiguator import Disambiguator
 from ..model.loading import load_disambiguator
-from ..model.sense_model import SenseModel
 from .instances import Instance
 
 
@@ -15,10 +15,10 @@ def guide_for(word: str, instances: Sequence[Instance]) -> Params | None:
     styles = [instance.origin.is_classical for instance in instances if instance.origin]
     if not styles:
         return None
-    model = _ready_made(STYLES[2 * sum(styles) > len(styles)])
+    model = ready_made_model(STYLES[2 * sum(styles) > len(styles)]).leads[0]
     return model.encoder_voter.params.get(model.lexicon.resolve(word) or "")
 
 
 @cache
-def _ready_made(style: str) -> SenseModel:
-    return load_disambiguator(MODELS / style).leads[0]
+def ready_made_model(style: str) -> Disambiguator:
+    return load_disambiguator(MODELS / style)

@@ -134,7 +134,7 @@ class Learner:
         """A use's new labels take the place of its old ones. An error leaves all as it was."""
         self._name(instances)
         by_word = self._by_word(instances)
-        closed = list(filter(self._is_closed, by_word))
+        closed = list(filter(self.is_closed, by_word))
         for name in closed:
             if replace(self.word(name), earlier=None).set_labels(by_word.pop(name), True):
                 raise self._closed(name, "labels")
@@ -145,7 +145,7 @@ class Learner:
     def remove_labels(self, uses: Sequence[Instance]) -> None:
         self._name(uses)
         for name, of_word in self._by_word(uses).items():
-            if self._is_closed(name):
+            if self.is_closed(name):
                 raise self._closed(name, "labels")
             if self.word(name).remove_labels(of_word):
                 self._changed.add(name)
@@ -167,9 +167,9 @@ class Learner:
                 if (sense, gloss) not in before.items()
             }
             is_read = self.recipe.gloss and any(map(word.listed.get, news - labelled))
-            if entry and (news <= labelled or (self._is_closed(name) and not is_read)):
+            if entry and (news <= labelled or (self.is_closed(name) and not is_read)):
                 self._relist(name, word, self._finder.lexicon)
-            elif self._is_closed(name):
+            elif self.is_closed(name):
                 raise self._closed(name, "senses")
             else:
                 self._changed.add(name)
@@ -189,7 +189,7 @@ class Learner:
             return
         entry = lexicon.entries.get(name) if lexicon else None
         senses = [names.get(sense, sense) for sense in entry.senses] if entry else []
-        if (is_merger := len(set(senses)) < len(senses)) and self._is_closed(name):
+        if (is_merger := len(set(senses)) < len(senses)) and self.is_closed(name):
             raise self._closed(name, "merged senses")
         self.word(name).rename(names)
         phrases = self._phrases.get(name, {}).items()
@@ -202,6 +202,11 @@ class Learner:
         self.model.lexicon.set_phrases(self._phrases)
         if name in self.model.evidence:
             self.model.set_evidence(name, Evidence.unpack(self.model.evidence[name]).renamed(names))
+
+    def drop_senses(self, name: str, senses: set[str]) -> None:
+        if senses:
+            self.word(name).drop(senses)
+            self._changed.add(name)
 
     def make_way(self, instances: Sequence[Instance], inventory: Inventory) -> list[str]:
         """Forgets, and returns, the ready-made words that the user divides in another way."""
@@ -267,13 +272,17 @@ class Learner:
         """
         if not self.model:
             return self.fit()
-        fit = Fit(self.model, self.tasks(self._changed), self.recipe, is_partial=True)
-        tuning = self.model.tuning
+        fit, tuning = self.as_fitted(self._changed), self.model.tuning
         enough = np.clip(_MANY_NEW * tuning.n_tested, *_ENOUGH_TO_CHOOSE) if tuning else np.inf
         if may_choose and self.recipe.adds_labels and fit.n_tested >= enough:
             with one_thread():
                 fit.choose_settings()
         return self._finish(fit, self._changed)
+
+    def as_fitted(self, names: Iterable[str]) -> Fit:
+        """For cross-validating some words under the present settings."""
+        assert self.model
+        return Fit(self.model, self.tasks(names), self.recipe, is_partial=True)
 
     def _finish(self, fit: Fit, names: Collection[str]) -> Fit:
         model, lexicon, names = fit.model, fit.model.lexicon, sorted(names)
@@ -344,7 +353,7 @@ class Learner:
                 groups[name].append(instance)
         return groups
 
-    def _is_closed(self, name: str) -> bool:
+    def is_closed(self, name: str) -> bool:
         """Whether the loaded model has not kept enough of the word to fit it again."""
         if not (self.is_loaded and self.model and (entry := self.model.lexicon.entries.get(name))):
             return False

@@ -5,9 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..data.answer import UNFAMILIAR
 from ..features.vectors import unit
 
 _ROUNDS = 20
+_UNFAMILIAR_SHARE = 0.2
+# Even a sure answer keeps some doubt: the word may have a sense that the model lacks.
+_LEAST_DOUBT = 0.05
 
 
 def _likeness(features: np.ndarray) -> np.ndarray:
@@ -42,8 +46,21 @@ def most_typical(
     return chosen
 
 
-def cluster_centres(features: np.ndarray, count: int) -> list[int]:
-    """The use at the centre of each k-means cluster, the largest cluster first."""
+def most_teaching(
+    features: np.ndarray, scores: np.ndarray, familiarities: np.ndarray, count: int
+) -> list[tuple[int, str]]:
+    """Uses that stand for many doubtful ones, and some that may be of a new sense. With why."""
+    is_strange = familiarities < UNFAMILIAR
+    n_strange = min(is_strange.sum(), int(np.ceil(_UNFAMILIAR_SHARE * (count - 1))))
+    strange = most_typical(features, is_strange * (1 - familiarities), n_strange, among=is_strange)
+    others = most_typical(features, 1 + _LEAST_DOUBT - scores, count - len(strange), taken=strange)
+    picks = [(n, "doubt") for n in others]
+    picks[1:1] = ((n, "unfamiliar") for n in strange)
+    return picks
+
+
+def clusters_of(features: np.ndarray, count: int) -> list[np.ndarray]:
+    """By k-means. The largest cluster comes first, and in each the use nearest to its centre."""
     seeds = most_typical(features, np.ones(len(features)), count)
     likeness = _likeness(features)
     nearness = likeness[seeds]
@@ -54,4 +71,6 @@ def cluster_centres(features: np.ndarray, count: int) -> list[int]:
         nearness = members @ likeness
         nearness /= np.sqrt(np.maximum((nearness * members).sum(axis=1, keepdims=True), 1e-9))
         seeds = np.where(members, nearness, -np.inf).argmax(axis=1).tolist()
-    return [seeds[n] for n in np.argsort(-members.sum(axis=1), kind="stable")]
+    ranked = (np.argsort(-row, kind="stable") for row in nearness)
+    found = (order[own[order] > 0] for own, order in zip(members, ranked, strict=True))
+    return sorted(found, key=len, reverse=True)

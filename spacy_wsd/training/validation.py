@@ -71,6 +71,26 @@ def cross_validated(
     return results
 
 
+class Doubt(NamedTuple):
+    tested: Tested
+    guess: str
+    score: float
+
+
+def doubted_labels(
+    model: Disambiguator, fits: Mapping[str, Fit], texts: Sequence[LabelledText]
+) -> list[Doubt]:
+    """Those that a model which had not seen them would not give, the most doubtful first."""
+    held_out, lead = held_out_by_key(model, fits)[model.key], fits[model.members[0].key]
+    doubts = []
+    for tested in testable(lead, texts):
+        probs, senses = held_out_probs(lead, held_out, tested), tested.label.shares
+        if probs and (guess := max(probs, key=probs.__getitem__)) not in senses:
+            margin = probs[guess] - max(probs.get(sense, 0) for sense in senses)
+            doubts.append((margin, Doubt(tested, guess, probs[guess])))
+    return [doubt for _, doubt in sorted(doubts, key=lambda pair: -pair[0])]
+
+
 def _baseline(fit: Fit) -> HeldOut:
     tasks = {name: task for name, word in fit.words.items() if (task := word.first_task)}
     scores = cross_validate(most_frequent_sense().classifiers[0], list(tasks.values()))

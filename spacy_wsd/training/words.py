@@ -133,6 +133,14 @@ class Word:
             earlier.taught = renamed_amounts(earlier.taught, names)
             earlier.removed = renamed(earlier.removed)
 
+    def drop(self, senses: set[str]) -> None:
+        """With all their evidence."""
+        self.listed = {sense: own for sense, own in self.listed.items() if sense not in senses}
+        self.instances = [own for own in self.instances if senses.isdisjoint(own.label.shares)]
+        if earlier := self.earlier:
+            earlier.senses = ["" if sense in senses else sense for sense in earlier.senses]
+            earlier.taught = {s: own for s, own in earlier.taught.items() if s not in senses}
+
     def lessons(self, reads_glosses: bool) -> list[Instance]:
         """The instances that classifiers learn from, in an order that is the same in every run.
 

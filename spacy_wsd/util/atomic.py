@@ -13,6 +13,7 @@ from .ledger import note_written
 _SUFFIX = ".wsd-tmp"
 _DRAFT = "draft"
 _LOCK = ".wsd-lock"
+_TAKEN = "another run is writing to this folder. Wait for it, or choose another."
 
 
 @contextmanager
@@ -38,19 +39,17 @@ def _drafts_of(path: Path) -> Path:
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path, if_taken: str = _TAKEN) -> Iterator[None]:
     """Keeps other runs out of a folder of outputs. The lock ends with the process."""
     from filelock import FileLock, Timeout
 
-    lock = FileLock(folder / _LOCK, timeout=0)
+    lock = FileLock(folder / _LOCK, timeout=0, thread_local=False)
     with _write_errors(folder):
         folder.mkdir(parents=True, exist_ok=True)
         try:
             lock.acquire()
         except Timeout:
-            raise WsdError(
-                f"{folder}: another run is writing to this folder. Wait for it, or choose another."
-            ) from None
+            raise WsdError(f"{folder}: {if_taken}") from None
     try:
         yield
     finally:

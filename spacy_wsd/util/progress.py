@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -23,12 +23,19 @@ def shown() -> Iterator[None]:
 
     console = Console(stderr=True)
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
-    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as display:
-        token = _display.set(display)
-        try:
-            yield
-        finally:
-            _display.reset(token)
+    display = Progress(*columns, console=console, transient=True, redirect_stdout=False)
+    with display, reported_to(display):
+        yield
+
+
+@contextmanager
+def reported_to(display: Any) -> Iterator[None]:
+    """`display` has the `add_task`, `advance` and `remove_task` of rich's Progress."""
+    token = _display.set(display)
+    try:
+        yield
+    finally:
+        _display.reset(token)
 
 
 def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:

@@ -132,7 +132,9 @@ def _check_arguments(
 
 def _read(source: Inputs, options: Options, inventory: Any) -> Corpus:
     """Without the inventory's examples, on which all would seem to agree."""
-    corpus = read_corpus(source, options, inventory, with_examples=False).gold(allow_empty=True)
+    corpus = read_corpus(
+        source, options, inventory, with_examples=False, tables=["labels", "checks"]
+    ).gold(allow_empty=True)
     corpus = corpus.chosen()
     if GUESSES in corpus.skipped:
         corpus.skipped[_GUESSES] = corpus.skipped.pop(GUESSES)

@@ -13,7 +13,7 @@ from ..corpus.settings import Settings
 from ..features.hub_encoder import use_gpu
 from ..formats.files import check_output, write_file
 from ..formats.records import Job, Options, Record
-from ..training.validation import held_out_by_key, held_out_probs, testable
+from ..training.validation import doubted_labels
 
 
 def audit(
@@ -63,27 +63,13 @@ def audit(
     gold = read_corpus(corpus, options, inventory).gold(accept_guesses)
     settings = Settings(preset, config, base, gold_tokens, encoder, overrides)
     [(trainer, model, texts)] = learn_anew(settings.config_for(gold), gold).parts
-    held_out, lead = (
-        held_out_by_key(model, trainer.fits)[model.key],
-        trainer.fits[model.members[0].key],
-    )
-    doubts = []
-    for tested in testable(lead, texts):
-        case, senses, probs = (
-            tested.case,
-            list(tested.label.shares),
-            held_out_probs(lead, held_out, tested),
-        )
-        guess = max(probs, key=probs.__getitem__, default=senses[0])
-        if guess not in senses:
-            target = {"start": case.start, "end": case.end, "word": tested.word}
-            target = blank_for_labelling(
-                target | {"current": "|".join(senses)}, model.lexicon, guess, probs[guess]
-            )
-            row = {"text": case.text, "targets": [target], "place": case.place}
-            doubt = probs[guess] - max(probs.get(sense, 0) for sense in senses)
-            doubts.append((doubt, Record.at(case.place, row)))
-    rows = [row for _, row in sorted(doubts, key=lambda doubt: -doubt[0])[:limit]]
+    rows = []
+    for tested, guess, score in doubted_labels(model, trainer.fits, texts)[:limit]:
+        case, current = tested.case, "|".join(tested.label.shares)
+        target = {"start": case.start, "end": case.end, "word": tested.word, "current": current}
+        blank = blank_for_labelling(target, model.lexicon, guess, score)
+        row = {"text": case.text, "targets": [blank], "place": case.place}
+        rows.append(Record.at(case.place, row))
     if output:
         write_file(Path(output), rows, Job(), ["current", "guess", "confidence", "senses"])
     return [dict(row) for row in rows]

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ..corpus.outputs import COMPARISON_COLUMNS, COUNT_COLUMNS, check_replaceable
 from ..corpus.reading import Inputs, Row, Words, files_at, listed, read_texts, read_words
-from ..counting.census import Plan, take_census
-from ..counting.checks import read_checks
+from ..counting.census import take_census
+from ..counting.checks import plan_for, read_checks
 from ..counting.counts import Counts, make_counts
 from ..counting.method import describe_method
 from ..features.hub_encoder import use_gpu
@@ -98,14 +98,8 @@ def count(
     )
     rename = Renamer(tagger.lexicon, inventory, own_job)
     checks = [] if checked is None else read_checks(checked, own_job, tagger, rename)
-    plan = Plan(
-        by,
-        bool(report),
-        Labels.read(labels, replace(own_job, options=replace(own_job.options, key=None)), rename),
-        frozenset(check.word for check in checks if check.label),
-        frozenset(check.mark for check in checks),
-        tuple(dict.fromkeys(check.draw.by for check in checks if check.draw)),
-    )
+    labels_job = replace(own_job, options=replace(own_job.options, key=None))
+    plan = plan_for(checks, by, bool(report), Labels.read(labels, labels_job, rename))
     with rare_collection():
         records = track(rename.each(read_texts(texts, job)), "Counting")
         census = take_census(records, spec or tagger, plan, n_process)

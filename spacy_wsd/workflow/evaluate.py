@@ -70,9 +70,9 @@ def evaluate(
     if gpu:
         use_gpu()
     tagger = Tagger(model)
-    gold = read_corpus(corpus, options, inventory, with_examples=False, known=tagger.lexicon).gold(
-        accept_guesses
-    )
+    gold = read_corpus(
+        corpus, options, inventory, with_examples=False, known=tagger.lexicon, tables=["checks"]
+    ).gold(accept_guesses)
     results = _answer(tagger, gold.records)
     results.extras = {
         "finding": _score_finding(tagger, gold.records),

@@ -1,6 +1,6 @@
 """`suggest`: the uses most worth labelling, or a random sample to check."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +12,6 @@ from ..corpus.outputs import check_replaceable
 from ..corpus.reading import Row, Words, read_texts, read_words
 from ..corpus.uses import contexts_of
 from ..counting.draws import draw_sample, fair_share
-from ..data.answer import UNFAMILIAR
 from ..data.inventory import NO_AUTHORITY
 from ..features.encoded import EncoderFeatures
 from ..features.hub_encoder import use_gpu
@@ -23,7 +22,7 @@ from ..tagging.sampling import Sample, Search, sample_uses
 from ..tagging.tagger import Tagger
 from ..text.finder import check_find_mode
 from ..text.lexicon import Lexicon
-from ..training.picking import cluster_centres, most_typical
+from ..training.picking import clusters_of, most_teaching
 from ..util.errors import WsdError
 from ..util.progress import track
 from ..util.wording import counted
@@ -32,9 +31,7 @@ MAX_ROWS = 5000
 
 _POOL_PER_WORD, _MOST_POOLED = 300, 20_000
 _PICKS_AT_ONCE = 150  # Comparing uses takes the square of their number, so many go in rounds.
-_PASSED_OVER_SHARE, _UNFAMILIAR_SHARE = 0.1, 0.2
-# Even a sure answer keeps some doubt: the word may have a sense that the model lacks.
-_LEAST_DOUBT = 0.05
+_PASSED_OVER_SHARE = 0.1
 
 
 class _Pick(NamedTuple):
@@ -168,22 +165,12 @@ def _pick(uses: list[Record], count: int, tagger: Tagger | None) -> list[_Pick]:
         return [_Pick(use, "cluster") for use in uses]
     vectors = EncoderFeatures()(contexts_of(uses))
     if not tagger:
-        return [_Pick(uses[n], "cluster") for n in cluster_centres(vectors, count)]
+        return [_Pick(uses[own[0]], "cluster") for own in clusters_of(vectors, count)]
     tagger.tag(uses)
-    return _doubtful(uses, vectors, count)
-
-
-def _doubtful(uses: Sequence[Record], vectors: np.ndarray, count: int) -> list[_Pick]:
     answers = [use.targets[0] for use in uses]
-    doubts = np.array([1 + _LEAST_DOUBT - (answer["score"] or 0) for answer in answers])
+    scores = np.array([answer["score"] or 0 for answer in answers])
     known = np.array([1 if own["familiarity"] is None else own["familiarity"] for own in answers])
-    is_strange = known < UNFAMILIAR
-    n_strange = min(is_strange.sum(), int(np.ceil(_UNFAMILIAR_SHARE * (count - 1))))
-    strange = most_typical(vectors, is_strange * (1 - known), n_strange, among=is_strange)
-    others = most_typical(vectors, doubts, count - len(strange), taken=strange)
-    picks = [_Pick(uses[n], "doubt") for n in others]
-    picks[1:1] = (_Pick(uses[n], "unfamiliar") for n in strange)
-    return picks
+    return [_Pick(uses[n], reason) for n, reason in most_teaching(vectors, scores, known, count)]
 
 
 def _row(pick: _Pick, lexicon: Lexicon) -> Record:

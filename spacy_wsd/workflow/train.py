@@ -128,7 +128,7 @@ def train(
             )
             finish = partial(assemble, chosen["paths"]["base"], chosen["components"])
         results = training.cross_validated() if cross_validate or report else None
-        is_untested = cross_validate and not (results or unlabelled)
+        is_untested = cross_validate and not (results or unlabelled or gold.has_written_examples)
         on_examples = training.cross_validated(on_examples=True) if is_untested else None
     model, summary = training.model, gold.summary()
     summary |= _model_summary(model, earlier.model if earlier else None)

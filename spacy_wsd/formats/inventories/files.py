@@ -1,38 +1,50 @@
 """A sense inventory: a table or JSONL of word, sense, gloss, examples and older ids."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ...data.inventory import MODEL_WRITTEN
 from ...util.errors import WsdError
 from ...util.memory import no_collection
 from ..columns import Columns
 from ..files import check_input
 from ..jsonl import read_rows
 from ..marks import find_targets
-from ..records import MAX_WORD, Job, Options, Record, checked, clean_name
+from ..records import MAX_WORD, SENSES_ARE, Job, Options, Record, checked, clean_name
 from ..sheets import SHEETS, open_sheets
-from ..source import extension
+from ..source import extension, name_of, read_text
+from ..workbench import table_paths
 from . import moe, pinyin
+from .replies import WRITTEN_BY, is_reply, reply_rows
 from .senses import SenseList, overlay
 
-_EXAMPLE_HEADER = re.compile(
-    r"(examples?|examplesentences?|sentences?|例句|例子|句子|用例|示例)\d*"
-)
 _SEPARATOR = re.compile(r"[|｜\r\n]+")
+_WORKBOOKS = ("xlsx", "xlsm", "xls")
+_ROLES = ("word", "sense", "gloss", "replaces", "phrases")
 _JSON = ("jsonl", "json", "ndjson")
 
 
 def is_inventory(path: Path) -> bool:
     """As against a plain list of words."""
-    return extension(path) in (*SHEETS, "xlsm", "xls", *_JSON) or moe.is_pack(path)
+    is_table = extension(path) in (*SHEETS, *_WORKBOOKS, *_JSON)
+    return is_table or moe.is_pack(path) or bool(reply_in(path, Job()))
+
+
+def reply_in(path: Path, job: Job) -> str | None:
+    """The text of a language model's reply, under whatever name it was saved."""
+    if extension(path) in (*_WORKBOOKS, *_JSON) or not path.is_file():
+        return None
+    text = read_text(path, job)
+    return text if is_reply(text) else None
 
 
 @no_collection()
 def read_inventories(paths: Sequence[Path], job: Job, needs_senses: bool = True) -> SenseList:
-    """The files as one list. Where two give a sense a gloss, the later one holds."""
+    """The files as one list. Where two give a sense a gloss, the later one holds, unless a
+    language model wrote it."""
     # The other options describe the corpus alone.
     shared = {
         name: getattr(job.options, name) for name in ("encoding", "word_column", "sense_column")
@@ -42,6 +54,7 @@ def read_inventories(paths: Sequence[Path], job: Job, needs_senses: bool = True)
     for path in dict.fromkeys(file for given in paths for file in _files_at(given)):
         earlier, senses.glosses = senses.glosses, {}
         before = {word: set(olds) for word, olds in senses.successors.items()}
+        drafted_before = len(senses.drafted)
         _read_into(senses, path, job, needs_senses)
         named = {
             word: [o for o in olds if o not in before.get(word, ())]
@@ -50,6 +63,9 @@ def read_inventories(paths: Sequence[Path], job: Job, needs_senses: bool = True)
         senses.check_not_renumbered(named)
         if not (senses.glosses or senses.dictionary):
             raise WsdError(f"{path}: the inventory is empty.")
+        for word, sense in senses.drafted[drafted_before:]:
+            if own := earlier.get(word, {}).get(sense):
+                senses.glosses[word][sense] = own
         for word, glosses in senses.glosses.items():
             known = earlier.setdefault(word, glosses)
             if known is not glosses:
@@ -66,6 +82,8 @@ def is_folder_of_tables(path: Path) -> bool:
 
 
 def _files_at(path: Path) -> list[Path]:
+    if (tables := table_paths(path, ["senses"])) is not None:
+        return tables
     return _visible(path) if is_folder_of_tables(path) else [path]
 
 
@@ -79,11 +97,35 @@ def _read_into(senses: SenseList, path: Path, job: Job, needs_senses: bool) -> N
     check_input(path)
     if pinyin.fits(path, job):
         return pinyin.read_phrases(senses, path, job)
-    is_json = extension(path) in _JSON
-    if is_json and moe.is_revised(path, job):
+    if extension(path) in _JSON and moe.is_revised(path, job):
         return moe.read_revised(senses, path, job)
-    for row in read_rows(path, job) if is_json else _table_rows(path, job, needs_senses):
+    for row in inventory_rows(path, job, needs_senses):
         _add_row(senses, row, needs_senses)
+
+
+def inventory_rows(path: Path, job: Job, needs_senses: bool = True) -> Iterator[Record]:
+    """With any other columns that the file has."""
+    if reply := reply_in(path, job):
+        return _with_one_gloss(reply_rows(reply, name_of(path), job.skipped))
+    if extension(path) in _JSON:
+        return read_rows(path, job)
+    return _table_rows(path, job, needs_senses)
+
+
+def _with_one_gloss(rows: Iterable[Record]) -> Iterator[Record]:
+    """A reply that was cut off goes on by writing its last row again."""
+    glosses: dict[tuple[str, str], str] = {}
+    for row in rows:
+        if row["gloss"]:
+            row["gloss"] = glosses.setdefault((row["word"], row["sense"]), row["gloss"])
+        yield row
+
+
+def senses_in(rows: Iterable[Record]) -> SenseList:
+    senses = SenseList()
+    for row in rows:
+        _add_row(senses, row, False)
+    return senses
 
 
 def _add_row(senses: SenseList, row: Record, needs_sense: bool) -> None:
@@ -97,22 +139,26 @@ def _add_row(senses: SenseList, row: Record, needs_sense: bool) -> None:
     if gloss and glosses.get(sense) not in (None, gloss):
         raise row.error(f"the sense {sense} of {word} already has another gloss. Keep one.")
     glosses[sense] = glosses.get(sense) or gloss
-    for old in _parts(row, "replaces", "曾用"):
+    if row.get(WRITTEN_BY) or row.get(SENSES_ARE) == MODEL_WRITTEN:
+        senses.has_written_examples = True
+    if row.get(WRITTEN_BY):
+        senses.drafted.append((word, sense))
+    for old in parts_of(row, "replaces", "曾用"):
         senses.replace(row.place, word, old, sense)
-    for phrase in _parts(row, "phrases", "词组"):
+    for phrase in parts_of(row, "phrases", "词组"):
         text, ranges = find_targets(row, phrase, word)
         if re.search(r"[\[\]]", text) or len(text) > MAX_WORD:
             raise row.error(f"the phrase {phrase[:20]} has other brackets, or is too long.")
         for marked in (f"{text[:a]}[{text[a:b]}]{text[b:]}" for a, b in ranges):
             if senses.phrases.setdefault(word, {}).setdefault(marked, sense) != sense:
                 raise row.error(f"the phrase {marked} is given for two senses. Keep one.")
-    for sentence in _parts(row, "examples", "example"):
+    for sentence in parts_of(row, "examples", "example"):
         text, ranges = find_targets(row, sentence, word)
         senses.add_example(row.place, text, ranges, word, sense)
         senses.examples[-1] = checked(senses.examples[-1])
 
 
-def _parts(row: Record, *keys: str) -> list[str]:
+def parts_of(row: Record, *keys: str) -> list[str]:
     """A list, or one string with `|` in it."""
     cells: Any = next((row[key] for key in keys if row.get(key) not in (None, "")), [])
     names = (clean_name(row, cell, keys[0]) for cell in (cells if type(cells) is list else [cells]))
@@ -129,7 +175,12 @@ def _table_rows(path: Path, job: Job, needs_senses: bool) -> Iterator[Record]:
             continue
         columns = Columns(sheet.header, job.options)
         columns.check(sheet, job, needed)
-        places = [n for n, name in enumerate(columns.plain) if _EXAMPLE_HEADER.fullmatch(name)]
+        places = columns.of_examples
+        taken = {*places, *(columns.places.get(role) for role in _ROLES)}
+        others = {name: n for n, name in enumerate(sheet.header) if name and n not in taken}
         for row in sheet.rows:
-            examples = [str(row.cells[place]) for place in places]
-            yield Record.at(row.place, {**columns.read(row, sheet), "examples": examples})
+            cells = columns.read(row, sheet)
+            fields: dict[str, Any] = {name: str(row.cells[n]) for name, n in others.items()}
+            fields |= {role: cells[role] for role in _ROLES}
+            fields["examples"] = [str(row.cells[place]) for place in places]
+            yield Record.at(row.place, fields)

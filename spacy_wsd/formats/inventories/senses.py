@@ -20,6 +20,8 @@ class SenseList:
     examples: list[Record] = field(default_factory=list)
     phrases: Phrases = field(default_factory=dict)
     dictionary: Phrases = field(default_factory=dict)  # Others, which the user did not choose.
+    drafted: list[tuple[str, str]] = field(default_factory=list)  # Rows with `written_by`.
+    has_written_examples: bool = False  # Whether a language model wrote any.
     # By word and old id: the sense that replaces it, and the place that says so.
     successors: dict[str, dict[str, tuple[str, str]]] = field(default_factory=dict)
 

@@ -1,0 +1,1 @@
+"""Senses and examples from the user's own language model."""

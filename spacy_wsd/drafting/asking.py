@@ -1,0 +1,69 @@
+"""Fills a draft in from a server, a word at a time."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from threading import Event, Lock
+
+from ..formats.inventories.replies import reply_rows
+from ..util.progress import track
+from .chat import Chat, Reply
+from .draft import Draft
+
+TRIES = 3
+
+_AT_ONCE = 4
+
+
+@dataclass
+class Account:
+    requests: int = 0
+    prompt_tokens: int = 0
+    reply_tokens: int = 0
+    failed: dict[str, str] = field(default_factory=dict)  # By word: why.
+
+    def add(self, reply: Reply) -> None:
+        self.requests += 1
+        self.prompt_tokens += reply.prompt_tokens
+        self.reply_tokens += reply.reply_tokens
+
+
+def fill_in(
+    draft: Draft, chat: Chat, is_classical: bool, save: Callable[[], None], account: Account
+) -> None:
+    """Saves after each reply. On a stop, it waits for the replies that are being paid for."""
+    lock, is_stopped = Lock(), Event()
+
+    def write(word: str) -> None:
+        for _ in range(TRIES):
+            if is_stopped.is_set():
+                return
+            reply = chat.ask(draft.prompt([word], is_classical))
+            # The senses of a list that was cut off would pass for all of the word's.
+            is_partial = bool(reply.fault) and not draft.glosses(word)
+            with lock:
+                account.add(reply)
+                written = reply_rows(reply.text, chat.name, draft.skipped)
+                rows = [row for row in written if draft.word_of(row) == word]
+                draft.take([] if is_partial else rows, chat.name)
+                save()
+                if not draft.is_open(word):
+                    account.failed.pop(word, None)
+                    return
+                unusable = "too few usable examples" if rows else "the reply had no row for it"
+                account.failed[word] = reply.fault or unusable
+
+    def write_or_stop(word: str) -> None:
+        try:
+            write(word)
+        except BaseException:
+            is_stopped.set()
+            raise
+
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        try:
+            futures = [pool.submit(write_or_stop, word) for word in draft.open_words]
+            for future in track(futures, f"Asking {chat.name}"):
+                future.result()
+        finally:
+            is_stopped.set()

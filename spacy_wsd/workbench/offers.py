@@ -1,0 +1,73 @@
+"""Lines that the workbench chooses by comparing uses: the next to label, clusters, and the like."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..corpus.uses import contexts_of
+from ..features.vectors import unit
+from ..training.picking import clusters_of, most_teaching
+from ..util.progress import track
+from .bench import Bench
+from .known import Status
+from .lines import Lines
+
+MAX_CLUSTERS = 12
+
+_FAIR_POOL, _DOUBTFUL_POOL = 200, 100
+_CLUSTERED, _TYPICAL = 600, 6
+_PER_STEP, _NEW_AT_ONCE = 1000, 1000
+
+
+def vectors_of(bench: Bench, lines: Lines, rows: np.ndarray) -> np.ndarray:
+    """From the word's own model, which has read those that it guessed."""
+    bench.fitted()
+    features = bench.models.owners[lines.word].features
+    steps = track(range(0, len(rows), _PER_STEP), "Comparing uses")
+    return np.vstack([features(contexts_of(lines.uses(rows[n : n + _PER_STEP]))) for n in steps])
+
+
+def next_rows(bench: Bench, lines: Lines, among: np.ndarray, count: int) -> list[int]:
+    """Those whose labels would teach most, from a fair sample and the most doubtful of the rest."""
+    is_open = np.zeros(len(lines), bool)
+    is_open[among] = bench.known(lines.word).have(Status.GUESSED)[among]
+    if not len(rows := lines.shuffled[is_open[lines.shuffled]]):
+        return []
+    rest = rows[_FAIR_POOL:][~np.isnan(lines.scores[rows[_FAIR_POOL:]])]
+    pool = np.append(rows[:_FAIR_POOL], rest[np.argsort(lines.scores[rest])[:_DOUBTFUL_POOL]])
+    bench.guess(lines, pool)
+    vectors, count = vectors_of(bench, lines, pool), min(count, len(pool))
+    scores, known = (
+        np.nan_to_num(lines.scores[pool]),
+        np.nan_to_num(lines.familiarities[pool], nan=1),
+    )
+    return [int(pool[n]) for n, _ in most_teaching(vectors, scores, known, count)]
+
+
+def likeness(bench: Bench, lines: Lines, row: int, rows: np.ndarray) -> np.ndarray:
+    """Of each of the rows to that one. NaN for those that are still to be read."""
+    is_read = (lines.versions[rows] >= 0) & (lines.word in bench.fitted().taggers)
+    is_read[np.flatnonzero(~is_read)[: _NEW_AT_ONCE if is_read.any() else None]] = True
+    vectors = vectors_of(bench, lines, np.append(row, rows[is_read]))
+    vectors = unit(vectors - vectors.mean(axis=0, dtype=np.float32))
+    cosines = np.full(len(rows), np.nan)
+    cosines[is_read] = vectors[1:] @ vectors[0]
+    return np.where(rows == row, np.inf, cosines)
+
+
+def clusters(bench: Bench, word: str, count: int) -> Sequence[dict[str, Any]]:
+    """Of a fair sample of the uses. Each has about how many it holds, and its typical lines."""
+    known = bench.known(word)
+    lines = known.lines
+    if not len(rows := lines.shuffled[known.is_use[lines.shuffled]][:_CLUSTERED]):
+        return []
+    found = clusters_of(vectors_of(bench, lines, rows), min(count, MAX_CLUSTERS, len(rows)))
+    is_free = ~known.have(Status.DRAWN, Status.CHECKED)
+    return [
+        {
+            "size": round(len(own) / len(rows) * int(known.is_use.sum())),
+            "ids": lines.ids[rows[own][is_free[rows[own]]][:_TYPICAL]].tolist(),
+        }
+        for own in found
+    ]

@@ -1,0 +1,112 @@
+"""From the arguments of `label`, and what a folder remembers, to an open workbench."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ..builtin import PREFIX
+from ..corpus.reading import Words, read_words
+from ..corpus.terms import terms_of
+from ..formats.inventories.files import is_inventory, read_inventories
+from ..formats.inventories.senses import SenseList
+from ..formats.records import Job, Options
+from ..formats.workbench import is_workbench, read_settings
+from ..pipeline.folders import model_folder
+from ..text.finder import check_find_mode
+from ..util.errors import WsdError
+from .bench import Bench
+from .exports import MODEL_FOLDER
+from .folder import Folder
+from .models import Models
+from .senses import MAX_WORDS, add_words, adopt
+from .texts import Texts, found_again, remembered
+
+
+def settings_for(
+    path: Path,
+    texts: Sequence[Path],
+    inventories: Sequence[Path],
+    start: str | Path | None,
+    options: Mapping[str, Any],
+) -> dict[str, Any]:
+    """What is given takes the place of what the folder remembers."""
+    settings = read_settings(path) if is_workbench(path) else {}
+    if not (texts or settings.get("texts")):
+        raise WsdError(f"{path}: has no workbench to go on with. Give the texts to label.")
+    for own in (own for own in [*texts, *inventories] if str(own) != "-" and not own.exists()):
+        raise WsdError(f"{own}: there is no such file.")
+    for key, given in ("texts", texts), ("inventories", inventories):
+        settings[key] = [remembered(own, path) for own in given] or settings.get(key, [])
+    settings["options"] = settings.get("options", {}) | {k: v for k, v in options.items() if v}
+    if inventories:
+        settings["meta"] = settings.get("meta", {}) | terms_of(inventories).meta
+    if start is not None and model_folder(start).resolve() == (path / MODEL_FOLDER).resolve():
+        raise WsdError(
+            f"{start}: is this folder's own model, whose labels it has. Leave --start out."
+        )
+    if start is not None:
+        settings["start"] = remembered(start, path) if Path(start).exists() else str(start)
+    return settings
+
+
+def open_bench(path: Path, settings: dict[str, Any], words: Words | None, has_news: bool) -> Bench:
+    """The caller holds the folder's lock. `has_news`: an inventory or a model was given now."""
+    options = dict(settings["options"])
+    check_find_mode(find := options.pop("find", None))
+    wanted = list(read_words(words)) if words is not None else []
+    texts, start = Texts(settings["texts"], path, Options(**options)), _start(settings, path)
+    if ready_made := str(start).startswith(PREFIX):
+        texts.style = str(start).removeprefix(PREFIX)
+    models, folder = Models(None if ready_made else start, find), Folder(path)
+    earlier = settings.get("checksums", {})
+    notes = [*texts.job.notes, *texts.changes_since(earlier)]
+    notes += [
+        f"Left out: {count} {reason}." for reason, count in texts.job.skipped.items() if count
+    ]
+    bench = Bench(folder, texts, models, _inventory(settings, path, words), notes)
+    if words is None and has_news:
+        wanted = [
+            *bench.inventory().glosses,
+            *(models.start.lexicon.entries if models.start else ()),
+        ]
+        wanted = wanted if len(wanted) <= MAX_WORDS else []
+    labels = [row for row in texts.labels if texts.checksums.get(row.file) not in earlier.values()]
+    labelled = {row.targets[0]["word"] for row in labels}
+    has_own = not (models.start or bench.inventory().glosses) if labelled else False
+    first = add_words(bench, [word for word in wanted if not (has_own and word in labelled)])
+    folder.save_settings(settings)
+    folder.apply(first)
+    bench.apply(lambda: adopt(bench, labels))
+    folder.save_settings(settings | {"checksums": texts.checksums})
+    return bench
+
+
+def _start(settings: Mapping[str, Any], path: Path) -> str | Path | None:
+    if not isinstance(start := settings.get("start"), dict):
+        return start
+    if not (found := found_again(start, path)):
+        raise WsdError(
+            f"{start['absolute']}: the model to start from is no longer there. Your labels are "
+            "intact. Say where it is now, with --start."
+        )
+    return found
+
+
+def _inventory(
+    settings: Mapping[str, Any], path: Path, words: Words | None
+) -> Callable[[], SenseList]:
+    """It is read only when a word is added, since it may be a whole dictionary."""
+
+    @cache
+    def read() -> SenseList:
+        paths = []
+        for place in settings["inventories"]:
+            if not (found := found_again(place, path)):
+                raise WsdError(f"{place['absolute']}: is no longer there. Give --inventory again.")
+            paths.append(found)
+        if isinstance(words, str | Path) and Path(words).is_file() and is_inventory(Path(words)):
+            paths.append(Path(words))
+        return read_inventories(paths, Job(), needs_senses=False)
+
+    return read

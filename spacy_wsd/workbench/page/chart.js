@@ -1,0 +1,53 @@
+// The model's accuracy, and each sense's share in each group, with their 95% intervals.
+
+import { button, el, percent } from "./dom.js";
+import { number, t } from "./language.js";
+import { senseColour, TEXT } from "./store.js";
+
+function bar(share, low, high, colour) {
+  const interval = low !== null && el("span.interval", { "--low": low, "--high": high });
+  return el("span.bar", { "--share": share, "--sense": colour }, interval);
+}
+
+const range = (low, high) => `${Math.round(100 * low)}–${percent(high)}`;
+
+function accuracy(own) {
+  if (!own) return el("p.hint", {}, t("These are the model's answers, errors and all. Checks correct them, and give them intervals."));
+  const values = { right: percent(own.right), range: range(own.low, own.high), n: own.n_checks };
+  return el(
+    ".accuracy",
+    {},
+    el("b.large", {}, values.right),
+    el("span", {}, t("The model is right on {right} of the unlabelled uses (95% interval {range}, from {n} checks).", values)),
+    bar(own.right, own.low, own.high, "var(--muted)"),
+  );
+}
+
+/** `show` opens the lines behind a bar. */
+export function results(counts, hasGroups, show) {
+  const bySense = new Map();
+  for (const row of counts.rows) bySense.set(row.sense, [...(bySense.get(row.sense) ?? []), row]);
+  const panels = [...bySense].map(([sense, rows]) =>
+    el(
+      ".panel",
+      {},
+      el("h3", {}, sense, rows[0].gloss && el("span.gloss", TEXT, rows[0].gloss)),
+      rows.map((row) => {
+        const parts = [
+          hasGroups && el("span.group", TEXT, row.group),
+          bar(row.share, row.low, row.high, senseColour(sense)),
+          el("b.figure", {}, percent(row.share)),
+          el("span.range", {}, row.low !== null && range(row.low, row.high)),
+          el("span.figure.total", {}, number(row.count)),
+        ];
+        return button(parts, () => show(row), hasGroups ? "share.grouped" : "share", { title: t("Show these lines") });
+      }),
+    ),
+  );
+  return [
+    accuracy(counts.accuracy),
+    counts.skipped > 0 && el("p.hint", {}, t("Skipped checks: {n}. They may have any sense, so they widen the intervals.", { n: counts.skipped })),
+    counts.undrawn > 0 && el("p.hint", {}, t("Uses that no sample has reached: {n}. Draw again to cover them.", { n: counts.undrawn })),
+    el(".panels", {}, panels),
+  ];
+}
