@@ -15,6 +15,7 @@ from . import (
     release,
     scale,
     speed,
+    workbench,
 )
 
 BENCHMARKS = {
@@ -37,6 +38,9 @@ BENCHMARKS = {
     "audit": labelling.audit,
     "intervals": counting.intervals,
     "counting": counting.speed,
+    "workbench": workbench.speed,
+    "next": workbench.next_lines,
+    "kills": workbench.kills,
     "release": release.speed,
     "memory": release.memory,
     "peers": speed.peers,

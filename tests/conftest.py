@@ -1,4 +1,5 @@
 import os
+import shutil
 from importlib.util import find_spec
 
 import flowers
@@ -64,6 +65,20 @@ def teacher(torch_installed, require):
     except OSError:
         require(False, f"needs {DEFAULT_TEACHER} from huggingface.co")
     return DEFAULT_TEACHER
+
+
+@pytest.fixture(scope="module")
+def browser(require):
+    from playwright.sync_api import sync_playwright
+
+    path = next(
+        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+    )
+    require(path, "needs Chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=path, args=["--disable-background-networking"]
+        )
 
 
 @pytest.fixture(scope="session")

@@ -1,29 +1,11 @@
 """The HTML, in a real browser."""
 
-import shutil
-
 import pytest
 from helpers import SAMPLE, SAMPLE_TEST, cli, row, sample
 
 import spacy_wsd
 
 EVIL = "<script>window.hacked=1</script><img src=x onerror='window.hacked=1'>\""
-
-
-@pytest.fixture(scope="module")
-def browser(require):
-    from playwright.sync_api import sync_playwright
-
-    path = (
-        shutil.which("chromium")
-        or shutil.which("chromium-browser")
-        or shutil.which("google-chrome")
-    )
-    require(path, "needs Chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=path, args=["--disable-background-networking"]
-        )
 
 
 @pytest.fixture

@@ -31,7 +31,8 @@ def recall_or_encode(
         rows = map(np.ndarray.tobytes, encode(list(missing.values())))
         remember(new := dict(zip(missing, rows, strict=True)))
         known |= new
-    return np.frombuffer(b"".join(known[key] for key in keys), np.float16).reshape(len(keys), -1)
+    joined = bytearray().join(known[key] for key in keys)
+    return np.frombuffer(joined, np.float16).reshape(len(keys), -1)
 
 
 def recall(keys: Sequence[bytes]) -> dict[bytes, bytes]:

@@ -19,20 +19,21 @@ def _likeness(features: np.ndarray) -> np.ndarray:
     return vectors @ vectors.T
 
 
-def most_typical(
-    features: np.ndarray,
+def _most_typical(
+    likeness: np.ndarray,
     weights: np.ndarray,
     count: int,
-    *,
     among: np.ndarray | None = None,
     taken: Sequence[int] = (),
 ) -> list[int]:
     """Each next one best stands for the weighty uses that no earlier one resembles."""
-    likeness = np.maximum(_likeness(features), 0)
+    likeness = np.maximum(likeness, 0)
     covered = likeness[list(taken)].max(axis=0, initial=0)
     # A gain can only fall, so an old one is a bound, and few need working out again.
     gains = enumerate((likeness @ weights).tolist())
-    heap = [(-gain, n) for n, gain in gains if n not in taken and (among is None or among[n])]
+    is_open = np.ones(len(weights), bool) if among is None else among.copy()
+    is_open[list(taken)] = False
+    heap = [(-gain, n) for n, gain in gains if is_open[n]]
     heapq.heapify(heap)
     chosen: list[int] = []
     while heap and len(chosen) < count:
@@ -49,11 +50,18 @@ def most_typical(
 def most_teaching(
     features: np.ndarray, scores: np.ndarray, familiarities: np.ndarray, count: int
 ) -> list[tuple[int, str]]:
-    """Uses that stand for many doubtful ones, and some that may be of a new sense. With why."""
-    is_strange = familiarities < UNFAMILIAR
+    """Uses that stand for many doubtful ones, and some that may be of a new sense. With why.
+
+    `features` may go on with those of uses that have labels, whose like are not needed again.
+    """
+    labelled = list(range(len(scores), len(features)))
+    doubts, known = np.zeros(len(features)), np.ones(len(features))
+    doubts[: len(scores)], known[: len(scores)] = 1 + _LEAST_DOUBT - scores, familiarities
+    is_strange = known < UNFAMILIAR
     n_strange = min(is_strange.sum(), int(np.ceil(_UNFAMILIAR_SHARE * (count - 1))))
-    strange = most_typical(features, is_strange * (1 - familiarities), n_strange, among=is_strange)
-    others = most_typical(features, 1 + _LEAST_DOUBT - scores, count - len(strange), taken=strange)
+    likeness = _likeness(features)
+    strange = _most_typical(likeness, is_strange * (1 - known), n_strange, is_strange, labelled)
+    others = _most_typical(likeness, doubts, count - len(strange), None, labelled + strange)
     picks = [(n, "doubt") for n in others]
     picks[1:1] = ((n, "unfamiliar") for n in strange)
     return picks
@@ -61,8 +69,8 @@ def most_teaching(
 
 def clusters_of(features: np.ndarray, count: int) -> list[np.ndarray]:
     """By k-means. The largest cluster comes first, and in each the use nearest to its centre."""
-    seeds = most_typical(features, np.ones(len(features)), count)
     likeness = _likeness(features)
+    seeds = _most_typical(likeness, np.ones(len(features)), count)
     nearness = likeness[seeds]
     for _ in range(_ROUNDS):
         clusters = nearness.argmax(axis=0)

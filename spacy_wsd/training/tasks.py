@@ -18,7 +18,7 @@ from .guides import guide_for
 from .instances import Instance, marks_of
 from .words import Word, weight_by_sense
 
-_GLOSSES_PER_STEP = 512
+_GLOSSES_PER_STEP, _ENOUGH_EXAMPLES = 512, 3
 
 
 class WordTasks(NamedTuple):
@@ -107,7 +107,11 @@ def _word_tasks(
         blanks[-1] = np.zeros(len(glossed) // N_GLOSS_PARTS * N_PARTS, np.float16)
     features = [_gather(instances, which, blank) for which, blank in enumerate(blanks)]
     earlier, tasks, gloss_task = word.earlier, [], None
-    if glossed is None or word.is_taught or not all(own.label.is_example for own in lessons):
+    # The small encoder reads glosses poorly, so a few examples of each sense do better as labels.
+    is_shown = keeps_examples and gold.sum(axis=0).min() >= _ENOUGH_EXAMPLES
+    is_shown &= bool(recipe.encoder_features and recipe.encoder_features.is_small)
+    has_labels = word.is_taught or not all(own.label.is_example for own in lessons)
+    if glossed is None or has_labels or is_shown:
         for which, matrix in enumerate(features):
             params = earlier.params[which] if earlier else None
             summary = _summary(word, params, which, blanks[which], entry.senses, lost)

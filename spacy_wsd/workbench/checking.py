@@ -83,7 +83,7 @@ def checks_of(bench: Bench, word: str) -> list[dict[str, Any]]:
     results = []
     for row in sorted(bench.folder.rows("checks", word), key=turn):
         text, [target] = row["text"], row.targets
-        start, end, reach = target["start"], target["end"], 3 * REACH
+        start, end, reach = target["start"], target["end"], REACH
         context = text[max(start - reach, 0) : start], text[start:end], text[end : end + reach]
         line = line_of(context, citation_of(row, target))
         results.append(line | {"id": _id(row), "sense": joined_senses(target) or None})

@@ -15,7 +15,7 @@ from .lines import Lines
 
 MAX_CLUSTERS = 12
 
-_FAIR_POOL, _DOUBTFUL_POOL = 200, 100
+_FAIR_POOL, _DOUBTFUL_POOL, _MOST_TAKEN = 200, 100, 300
 _CLUSTERED, _TYPICAL = 600, 6
 _PER_STEP, _NEW_AT_ONCE = 1000, 1000
 
@@ -28,21 +28,28 @@ def vectors_of(bench: Bench, lines: Lines, rows: np.ndarray) -> np.ndarray:
     return np.vstack([features(contexts_of(lines.uses(rows[n : n + _PER_STEP]))) for n in steps])
 
 
-def next_rows(bench: Bench, lines: Lines, among: np.ndarray, count: int) -> list[int]:
-    """Those whose labels would teach most, from a fair sample and the most doubtful of the rest."""
-    is_open = np.zeros(len(lines), bool)
-    is_open[among] = bench.known(lines.word).have(Status.GUESSED)[among]
+def next_rows(
+    bench: Bench, lines: Lines, among: np.ndarray, count: int, in_hand: Sequence[int] = ()
+) -> list[int]:
+    """Those whose labels would teach most, from a fair sample and the most doubtful of the rest.
+
+    `in_hand` are rows that the user is about to label.
+    """
+    known, is_open = bench.known(lines.word), np.zeros(len(lines), bool)
+    is_open[among] = known.have(Status.GUESSED)[among]
+    is_taken = known.have(Status.LABELLED, Status.ACCEPTED, Status.SKIPPED)
+    is_taken[list(in_hand)], is_open[list(in_hand)] = True, False
     if not len(rows := lines.shuffled[is_open[lines.shuffled]]):
         return []
     rest = rows[_FAIR_POOL:][~np.isnan(lines.scores[rows[_FAIR_POOL:]])]
     pool = np.append(rows[:_FAIR_POOL], rest[np.argsort(lines.scores[rest])[:_DOUBTFUL_POOL]])
     bench.guess(lines, pool)
-    vectors, count = vectors_of(bench, lines, pool), min(count, len(pool))
-    scores, known = (
-        np.nan_to_num(lines.scores[pool]),
-        np.nan_to_num(lines.familiarities[pool], nan=1),
-    )
-    return [int(pool[n]) for n, _ in most_teaching(vectors, scores, known, count)]
+    taken = lines.shuffled[is_taken[lines.shuffled]][:_MOST_TAKEN]
+    vectors = vectors_of(bench, lines, np.append(pool, taken))
+    scores = np.nan_to_num(lines.scores[pool])
+    familiarities = np.nan_to_num(lines.familiarities[pool], nan=1)
+    picks = most_teaching(vectors, scores, familiarities, min(count, len(pool)))
+    return [int(pool[n]) for n, _ in picks]
 
 
 def likeness(bench: Bench, lines: Lines, row: int, rows: np.ndarray) -> np.ndarray:

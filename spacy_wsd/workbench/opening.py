@@ -60,11 +60,9 @@ def open_bench(path: Path, settings: dict[str, Any], words: Words | None, has_ne
         texts.style = str(start).removeprefix(PREFIX)
     models, folder = Models(None if ready_made else start, find), Folder(path)
     earlier = settings.get("checksums", {})
-    notes = [*texts.job.notes, *texts.changes_since(earlier)]
-    notes += [
-        f"Left out: {count} {reason}." for reason, count in texts.job.skipped.items() if count
-    ]
-    bench = Bench(folder, texts, models, _inventory(settings, path, words), notes)
+    bench = Bench(
+        folder, texts, models, _inventory(settings, path, words), texts.changes_since(earlier)
+    )
     if words is None and has_news:
         wanted = [
             *bench.inventory().glosses,

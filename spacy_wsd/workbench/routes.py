@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from flask import Blueprint, Response, abort, request, send_file
 
-from ..data.inventory import MODEL_WRITTEN
+from ..data.inventory import MODEL_WRITTEN, NOT_THIS_WORD
 from ..formats.inventories.replies import WRITTEN_BY
 from ..formats.records import SENSES_ARE, senses_of
 from ..report.counts_page import charted_rows
@@ -76,6 +76,7 @@ def routes(bench: Bench, meta: dict[str, Any]) -> Blueprint:
             "files": len(own.checksums),
             "characters": int(own.offsets[-1]),
             "style": own.style,
+            "account": own.account,
             "groupings": {by: own.groups(by)[0] for by in own.groupings},
             "by": own.usual_grouping or "",
         }
@@ -87,8 +88,8 @@ def routes(bench: Bench, meta: dict[str, Any]) -> Blueprint:
         if asked.sort != "next":
             return {"ids": lines.ids[views.rows_in(bench, asked)].tolist()}
         among = views.filtered(bench, asked, np.arange(len(lines)))
-        among = np.setdiff1d(among, lines.rows_of(_ids("but")))
-        return {"ids": lines.ids[offers.next_rows(bench, lines, among, _OFFERED)].tolist()}
+        in_hand = lines.rows_of(_ids("but")).tolist()
+        return {"ids": lines.ids[offers.next_rows(bench, lines, among, _OFFERED, in_hand)].tolist()}
 
     @api.get("/lines")
     def lines() -> dict[str, Any]:
@@ -124,6 +125,8 @@ def routes(bench: Bench, meta: dict[str, Any]) -> Blueprint:
             "rows": charted_rows(rows),
             "accuracy": next((own._asdict() for own in accuracy.values()), None),
             "skipped": counted.n_skipped,
+            "dropped": sum(n for key, n in counted.tally.senses.items() if key[1] == NOT_THIS_WORD)
+            + counted.tally.dropped.total(),
             "undrawn": sum(counted.undrawn.values()),
         }
 

@@ -135,7 +135,14 @@ class Workbench:
 
     def wait(self) -> None:
         """Prints the address, and serves until Ctrl-C."""
-        show([*self.notes, f"The workbench is at {self.url}", "Ctrl-C stops it."])
+        show(
+            [
+                *self._bench.texts.account,
+                *self.notes,
+                f"The workbench is at {self.url}",
+                "Ctrl-C stops it.",
+            ]
+        )
         sys.stdout.flush()
         with suppress(KeyboardInterrupt):
             while not self._is_closed.wait(0.5):  # On Windows, an endless wait hears no Ctrl-C.

@@ -16,6 +16,7 @@ from ..counting.groups import NO_VALUE, group_of, name_groups
 from ..formats.records import Job, Options, Record, chunks
 from ..formats.source import STANDARD_STREAM
 from ..formats.workbench import is_workbench
+from ..report.terminal import left_out
 from ..tagging.labels import known_targets
 from ..tagging.sampling import cut_down
 from ..tagging.tagger import given_targets
@@ -74,6 +75,11 @@ class Texts:
             use.file = record.file
             self.labels.append(use.with_targets([target | use.targets[0]]))
         return record.with_targets([own._asdict() for own in given_targets(record, bool) or ()])
+
+    @property
+    def account(self) -> list[str]:
+        """How they were read."""
+        return [*self.job.notes, *left_out(self.job.skipped)]
 
     @cached_property
     def chunks(self) -> list[list[Record]]:

@@ -83,7 +83,11 @@ def _header(line: str) -> tuple[Columns, str] | None:
 def _cells(line: str, delimiter: str) -> list[str]:
     if delimiter == ",":
         return next(csv.reader([line[: csv.field_size_limit()]], skipinitialspace=True))
-    cells = _BAR.split(line.strip().removeprefix("|")) if delimiter == "|" else line.split("\t")
+    cells = (
+        _BAR.split(line.strip().removeprefix("|").removesuffix("|"))
+        if delimiter == "|"
+        else line.split("\t")
+    )
     return [_ESCAPE.sub(r"\1", cell).strip() for cell in cells]
 
 

@@ -43,7 +43,9 @@ export function go(changes, { replaces = false } = {}) {
   clearTimeout(timer);
   history.replaceState(null, "", hash());
   const isOtherWord = "word" in changes && changes.word !== view.word;
-  const kept = isOtherWord ? { sense: "", like: "", sort: view.sort === "likeness" ? "place" : view.sort } : {};
+  const kept = isOtherWord
+    ? { sense: "", like: "", sort: view.sort === "likeness" ? "place" : view.sort }
+    : {};
   Object.assign(view, { at: "" }, kept, changes);
   history[replaces ? "replaceState" : "pushState"](null, "", hash());
   onChange();
@@ -56,4 +58,11 @@ export function note(changes) {
   timer = setTimeout(() => history.replaceState(null, "", hash()), 150);
 }
 
-export const ALL_LINES = { tab: "lines", sort: "place", show: "uses", sense: "", group: "", search: "" };
+export const ALL_LINES = {
+  tab: "lines",
+  sort: "place",
+  show: "uses",
+  sense: "",
+  group: "",
+  search: "",
+};

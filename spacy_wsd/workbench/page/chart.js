@@ -12,13 +12,27 @@ function bar(share, low, high, colour) {
 const range = (low, high) => `${Math.round(100 * low)}–${percent(high)}`;
 
 function accuracy(own) {
-  if (!own) return el("p.hint", {}, t("These are the model's answers, errors and all. Checks correct them, and give them intervals."));
+  if (!own)
+    return el(
+      "p.hint",
+      {},
+      t(
+        "These are the model's answers, errors and all. Checks correct them, and give them intervals.",
+      ),
+    );
   const values = { right: percent(own.right), range: range(own.low, own.high), n: own.n_checks };
   return el(
     ".accuracy",
     {},
     el("b.large", {}, values.right),
-    el("span", {}, t("The model is right on {right} of the unlabelled uses (95% interval {range}, from {n} checks).", values)),
+    el(
+      "span",
+      {},
+      t(
+        "The model is right on {right} of the unlabelled uses (95% interval {range}, from {n} checks).",
+        values,
+      ),
+    ),
     bar(own.right, own.low, own.high, "var(--muted)"),
   );
 }
@@ -34,20 +48,43 @@ export function results(counts, hasGroups, show) {
       el("h3", {}, sense, rows[0].gloss && el("span.gloss", TEXT, rows[0].gloss)),
       rows.map((row) => {
         const parts = [
-          hasGroups && el("span.group", TEXT, row.group),
+          hasGroups && el("span.group", { ...TEXT, title: row.group }, row.group),
           bar(row.share, row.low, row.high, senseColour(sense)),
           el("b.figure", {}, percent(row.share)),
           el("span.range", {}, row.low !== null && range(row.low, row.high)),
           el("span.figure.total", {}, number(row.count)),
         ];
-        return button(parts, () => show(row), hasGroups ? "share.grouped" : "share", { title: t("Show these lines") });
+        return button(parts, () => show(row), hasGroups ? "share.grouped" : "share", {
+          title: t("Show these lines"),
+        });
       }),
     ),
   );
   return [
     accuracy(counts.accuracy),
-    counts.skipped > 0 && el("p.hint", {}, t("Skipped checks: {n}. They may have any sense, so they widen the intervals.", { n: counts.skipped })),
-    counts.undrawn > 0 && el("p.hint", {}, t("Uses that no sample has reached: {n}. Draw again to cover them.", { n: counts.undrawn })),
+    counts.skipped > 0 &&
+      el(
+        "p.hint",
+        {},
+        t("Skipped checks: {n}. They may have any sense, so they widen the intervals.", {
+          n: counts.skipped,
+        }),
+      ),
+    !counts.accuracy &&
+      counts.dropped > 0 &&
+      el(
+        "p.hint",
+        {},
+        t("Matches that the model took for a name or another word, and left out: {n}.", {
+          n: counts.dropped,
+        }),
+      ),
+    counts.undrawn > 0 &&
+      el(
+        "p.hint",
+        {},
+        t("Uses that no sample has reached: {n}. Draw again to cover them.", { n: counts.undrawn }),
+      ),
     el(".panels", {}, panels),
   ];
 }

@@ -25,10 +25,24 @@ export class Check {
     this.saving = new Map();
     this.card = el("section.sample");
     this.results = el("section.results");
-    const ways = [[NO_GROUPS, t("no groups")], ...Object.keys(store.texts.groupings).map((by) => [by, groupingName(by)])];
-    const by = ways.length > 1 && menu(t("Group by"), ways, grouping() || NO_GROUPS, (own) => go({ by: own, group: "" }));
-    const hint = el("p.hint", {}, t("Random lines, with the guess hidden. The model never learns from your answers."));
-    this.element = el(".check", {}, el(".toolbar", {}, by, hint), el(".sheet", {}, this.card, this.results));
+    const ways = [
+      [NO_GROUPS, t("no groups")],
+      ...Object.keys(store.texts.groupings).map((by) => [by, groupingName(by)]),
+    ];
+    const by =
+      ways.length > 1 &&
+      menu(t("Group by"), ways, grouping() || NO_GROUPS, (own) => go({ by: own, group: "" }));
+    const hint = el(
+      "p.hint",
+      {},
+      t("Random lines, with the guess hidden. The model never learns from your answers."),
+    );
+    this.element = el(
+      ".check",
+      {},
+      el(".toolbar", {}, by, hint),
+      el(".sheet", {}, this.card, this.results),
+    );
     this.load = oneAtATime(() => this.fetchChecks().catch(complain));
     this.count = oneAtATime(() => this.fetchCounts());
   }
@@ -39,7 +53,14 @@ export class Check {
     this.stamp = stamp;
     if (word().can_guess) return void Promise.all([this.load(), this.count()]);
     const lines = button(t("Go to the lines"), () => go(ALL_LINES), "primary");
-    fill(this.card, empty(t("There is nothing to check yet"), t("Give {word} its senses and label a few lines. Then come back to count.", view), lines));
+    fill(
+      this.card,
+      empty(
+        t("There is nothing to check yet"),
+        t("Give {word} its senses and label a few lines. Then come back to count.", view),
+        lines,
+      ),
+    );
     fill(this.results);
   }
 
@@ -52,7 +73,8 @@ export class Check {
     const wasDone = this.checks && !present;
     this.checks = checks;
     this.cursor = checks.findIndex((own) => (wasDone ? !known.has(own.id) : own.id === present));
-    if (this.cursor < 0) this.cursor = wasDone ? checks.length : checks.findLastIndex((own) => own.sense) + 1;
+    if (this.cursor < 0)
+      this.cursor = wasDone ? checks.length : checks.findLastIndex((own) => own.sense) + 1;
     this.move(this.cursor);
   }
 
@@ -60,7 +82,13 @@ export class Check {
     if (!this.results.childElementCount) fill(this.results, el("p.hint", {}, t("Counting…")));
     try {
       const counts = await get("counts", this.query);
-      const show = (row) => go({ ...ALL_LINES, sense: row.sense, by: this.query.by, group: this.query.by && row.group });
+      const show = (row) =>
+        go({
+          ...ALL_LINES,
+          sense: row.sense,
+          by: this.query.by,
+          group: this.query.by && row.group,
+        });
       fill(this.results, results(counts, Boolean(this.query.by), show));
     } catch (error) {
       fill(this.results, el("p.fault", {}, error.message));
@@ -85,19 +113,45 @@ export class Check {
     const check = checks[this.cursor];
     const nDone = checks.filter((own) => own.sense).length;
     const dots = checks.map((own, index) =>
-      button("", () => this.move(index), own.sense ? "dot.done" : "dot", { "aria-label": String(index + 1), "aria-current": index === this.cursor, tabIndex: -1 }),
+      button("", () => this.move(index), own.sense ? "dot.done" : "dot", {
+        "aria-label": String(index + 1),
+        "aria-current": index === this.cursor,
+        tabIndex: -1,
+      }),
     );
-    const heading = checks.length > 0 && el(".heading", {}, el("b", {}, t("{done} of {n} checked", { done: nDone, n: checks.length })), el(".dots", {}, dots));
+    const heading =
+      checks.length > 0 &&
+      el(
+        ".heading",
+        {},
+        el("b", {}, t("{done} of {n} checked", { done: nDone, n: checks.length })),
+        el(".dots", {}, dots),
+      );
     if (!check) {
       const text = checks.length
         ? t("Stop when the intervals are narrow enough for your purpose.")
-        : t("Twenty checks for each group tell how often the model is right, and correct the counts.");
-      const draw = button(checks.length ? t("Draw more") : t("Draw a sample"), () => this.drawMore(draw), "primary");
+        : t(
+            "Twenty checks for each group tell how often the model is right, and correct the counts.",
+          );
+      const draw = button(
+        checks.length ? t("Draw more") : t("Draw a sample"),
+        () => this.drawMore(draw),
+        "primary",
+      );
       return fill(this.card, heading, el(".offer", {}, el("p", {}, text), draw));
     }
     const saving = this.saving.get(check.id);
-    const answer = saving?.sense ? chip("saving", "…", saving.sense) : check.sense && chip("label", "◆", check.sense);
-    fill(this.card, heading, passage(check), el(".heading", {}, el("span.source", {}, check.citation), answer));
+    const answer = saving?.sense
+      ? chip("saving", "…", saving.sense)
+      : check.sense && chip("label", "◆", check.sense);
+    const text = passage(check);
+    fill(
+      this.card,
+      heading,
+      text,
+      el(".heading", {}, el("span.source", {}, check.citation), answer),
+    );
+    text.scrollTop = text.querySelector("mark").offsetTop - text.clientHeight / 2;
   }
 
   drawMore(pressed) {
@@ -132,8 +186,18 @@ export class Check {
     return [
       { keys: DIGITS, shown: "1–9", label: t("sense"), run: chooseNumber },
       { keys: ["x"], label: t("not this word"), run: () => this.choose(NOT_THIS_WORD) },
-      { keys: ["s", "ArrowDown", "ArrowRight", "j"], label: t("skip"), run: () => this.move(this.cursor + 1) },
-      { keys: ["ArrowUp", "ArrowLeft", "k"], shown: "↑", label: t("back"), repeats: true, run: () => this.move(this.cursor - 1) },
+      {
+        keys: ["s", "ArrowDown", "ArrowRight", "j"],
+        label: t("skip"),
+        run: () => this.move(this.cursor + 1),
+      },
+      {
+        keys: ["ArrowUp", "ArrowLeft", "k"],
+        shown: "↑",
+        label: t("back"),
+        repeats: true,
+        run: () => this.move(this.cursor - 1),
+      },
       { keys: ["Backspace"], shown: "⌫", label: t("clear"), run: () => this.choose(null) },
     ];
   }

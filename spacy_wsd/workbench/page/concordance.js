@@ -24,7 +24,11 @@ export class Concordance {
     this.saving = new Map();
     this.selected = new Set();
     this.bar = toolbar();
-    this.scroller = new Scroller(t("Lines"), (index) => this.row(index), () => this.onScroll());
+    this.scroller = new Scroller(
+      t("Lines"),
+      (index) => this.row(index),
+      () => this.onScroll(),
+    );
     this.nothing = el(".nothing");
     this.element = el(".concordance", {}, this.bar.element, this.nothing, this.scroller.element);
     this.scroller.element.onmousedown = (event) => this.onPress(event);
@@ -65,7 +69,10 @@ export class Concordance {
     if (this.isClosed) return;
     const at = Number(view.at || NaN);
     this.ids = this.isNext && view.at ? [at, ...ids.filter((id) => id !== at)] : ids;
-    const needsGuesses = this.view.sense || ["doubt", "familiarity", "likeness"].includes(this.view.sort) || this.view.show === "dropped";
+    const needsGuesses =
+      this.view.sense ||
+      ["doubt", "familiarity", "likeness"].includes(this.view.sort) ||
+      this.view.show === "dropped";
     this.isPartial = Boolean(needsGuesses) && store.state.unread > 0;
     fill(this.nothing, this.ids.length === 0 && noLines());
     this.scroller.resize(this.ids.length);
@@ -98,10 +105,15 @@ export class Concordance {
 
   /** The lines up to the cursor stay, and those after it are chosen again. */
   async fetchOffers() {
-    const { ids } = await get("view", { ...this.view, but: this.ids.slice(0, this.cursor + 1).slice(-200) });
+    const { ids } = await get("view", {
+      ...this.view,
+      but: this.ids.slice(0, this.cursor + 1).slice(-200),
+    });
     if (this.isClosed) return;
     const kept = this.ids.slice(0, this.cursor + 1);
-    const done = this.ids.slice(this.cursor + 1).filter((id) => this.saving.has(id) || this.lines.get(id)?.sense);
+    const done = this.ids
+      .slice(this.cursor + 1)
+      .filter((id) => this.saving.has(id) || this.lines.get(id)?.sense);
     const offered = ids.filter((id) => !kept.includes(id) && !done.includes(id));
     const { lines } = await get("lines", { ...this.view, ids: offered });
     // The user may have gone on in the meantime.
@@ -128,7 +140,11 @@ export class Concordance {
   }
 
   drawBar() {
-    this.bar.show({ count: this.isNext ? null : this.ids?.length, selected: this.selected.size, isPartial: this.isPartial });
+    this.bar.show({
+      count: this.isNext ? null : this.ids?.length,
+      selected: this.selected.size,
+      isPartial: this.isPartial,
+    });
   }
 
   row(index) {
@@ -147,7 +163,11 @@ export class Concordance {
       properties,
       el("span.tick"),
       line && [
-        el("span.citation", { title: `${line.citation} (${line.place})` }, el("span", {}, line.citation)),
+        el(
+          "span.citation",
+          { title: `${line.citation} (${line.place})` },
+          el("span", {}, line.citation),
+        ),
         context(line),
         el("span.verdict", {}, verdict(line, saving)),
       ],
@@ -200,11 +220,16 @@ export class Concordance {
     const wanted = this.selected.size ? [...this.selected] : [this.ids[this.cursor]];
     const lines = wanted.map((id) => this.lines.get(id)).filter(Boolean);
     const open = lines.filter((line) => !["drawn", "checked"].includes(line.status));
-    const given = open.map((line) => ({ line, sense: senseOf(line) })).filter((own) => own.sense !== undefined);
-    if (open.length < lines.length) toast(t("Lines that were drawn for checking are answered under Check."));
-    else if (lines.length < wanted.length) toast(t("Lines that you have not yet seen were left as they are."));
+    const given = open
+      .map((line) => ({ line, sense: senseOf(line) }))
+      .filter((own) => own.sense !== undefined);
+    if (open.length < lines.length)
+      toast(t("Lines that were drawn for checking are answered under Check."));
+    else if (lines.length < wanted.length)
+      toast(t("Lines that you have not yet seen were left as they are."));
     if (!lines.length) return;
-    if (given.length) this.send(wanted.length > 1 && ["chosen", "doubt"].includes(how) ? "accepted" : how, given);
+    if (given.length)
+      this.send(wanted.length > 1 && ["chosen", "doubt"].includes(how) ? "accepted" : how, given);
     const isLast = this.cursor === this.ids.length - 1;
     this.selected = new Set();
     this.move(this.cursor + (how === "cleared" ? 0 : 1));
@@ -218,35 +243,55 @@ export class Concordance {
       const { revision } = await save("label", { ids, senses: given.map((own) => own.sense), how });
       const status = { chosen: "labelled", doubt: "labelled", cleared: "guessed" }[how] ?? how;
       for (const { line, sense } of given) {
-        const isKept = line.sense && (how === "skipped" || (how === "accepted" && line.sense === sense));
-        if (!isKept) this.lines.set(line.id, { ...line, status, sense, guess: null, savedAt: revision });
+        const isKept =
+          line.sense && (how === "skipped" || (how === "accepted" && line.sense === sense));
+        if (!isKept)
+          this.lines.set(line.id, { ...line, status, sense, guess: null, savedAt: revision });
       }
       this.outdate();
     } catch (error) {
       this.isWaiting = false;
       notSaved(error);
     }
-    for (const own of given) if (this.saving.get(own.line.id) === own) this.saving.delete(own.line.id);
+    for (const own of given)
+      if (this.saving.get(own.line.id) === own) this.saving.delete(own.line.id);
     this.draw();
   }
 
   get keys() {
     const by = (step) => (_, event) => this.move(this.cursor + step(), event.shiftKey);
-    const guessOf = (line) => (line.sense || this.saving.has(line.id) ? undefined : (line.guess ?? (line.host ? NOT_THIS_WORD : undefined)));
+    const guessOf = (line) =>
+      line.sense || this.saving.has(line.id)
+        ? undefined
+        : (line.guess ?? (line.host ? NOT_THIS_WORD : undefined));
     const chooseNumber = (digit) => {
       const own = senses()[DIGITS.indexOf(digit)];
       if (own) this.choose(own.sense);
     };
     return [
       { keys: DIGITS, shown: "1–9", label: t("sense"), run: chooseNumber },
-      { keys: ["Enter", "a"], shown: "↵", label: t("accept"), run: () => this.give("accepted", guessOf) },
+      {
+        keys: ["Enter", "a"],
+        shown: "↵",
+        label: t("accept"),
+        run: () => this.give("accepted", guessOf),
+      },
       { keys: ["s"], label: t("skip"), run: () => this.give("skipped") },
       { keys: ["x"], label: t("not this word"), run: () => this.choose(NOT_THIS_WORD) },
       { keys: ["Backspace"], shown: "⌫", label: t("clear"), run: () => this.give("cleared") },
       { keys: ["n"], label: t("next"), run: () => go({ sort: "next", show: "uses" }) },
       { keys: ["o"], label: t("open"), run: () => this.setOpen(!view.open) },
-      { keys: ["l"], label: t("alike"), run: () => view.at && go({ sort: "likeness", like: view.at }) },
-      { keys: ["Space"], shown: t("Space"), label: t("select"), run: () => this.ids && (this.toggle(this.cursor), this.move(this.cursor + 1)) },
+      {
+        keys: ["l"],
+        label: t("alike"),
+        run: () => view.at && go({ sort: "likeness", like: view.at }),
+      },
+      {
+        keys: ["Space"],
+        shown: t("Space"),
+        label: t("select"),
+        run: () => this.ids && (this.toggle(this.cursor), this.move(this.cursor + 1)),
+      },
       { keys: ["ArrowDown", "j"], repeats: true, run: by(() => 1) },
       { keys: ["ArrowUp", "k"], repeats: true, run: by(() => -1) },
       { keys: ["PageDown"], repeats: true, run: by(() => this.scroller.pageSize) },
@@ -254,7 +299,11 @@ export class Concordance {
       { keys: ["Home"], run: by(() => -Infinity) },
       { keys: ["End"], run: by(() => Infinity) },
       { keys: ["/"], run: () => byId("search").focus() },
-      { keys: ["Escape"], run: () => (this.selected.size ? (this.selected.clear(), this.draw()) : this.setOpen(false)) },
+      {
+        keys: ["Escape"],
+        run: () =>
+          this.selected.size ? (this.selected.clear(), this.draw()) : this.setOpen(false),
+      },
     ];
   }
 

@@ -26,7 +26,13 @@ const load = oneAtATime(async () => {
   const beside = (text) => text && el("p.passage.beside", TEXT, text);
   const text = el(".paragraphs", {}, beside(line.before), passage(line), beside(line.after));
   const source = line.citation === line.place ? line.place : `${line.citation} · ${line.place}`;
-  fill(byId("details"), el("h2", {}, t("This line")), el("p.source", {}, source), text, line.reasons && reasons(line.reasons));
+  fill(
+    byId("details"),
+    el("h2", {}, t("This line")),
+    el("p.source", {}, source),
+    text,
+    line.reasons && reasons(line.reasons),
+  );
   const mark = text.querySelector("mark");
   text.scrollTop = mark.offsetTop - text.clientHeight / 2;
 });
@@ -41,10 +47,17 @@ function reasons(own) {
     own.is_name && el("p.hint", {}, t("It reads this as part of a name.")),
     own.phrase && el("p.hint", {}, t("The phrase {phrase} settles it.", own)),
     own.is_unfamiliar && el("p.hint", {}, t("Unlike any labelled use. It may have a new sense.")),
-    own.probs.slice(0, 4).map(([sense, share]) => meter(senseName(sense), share, senseColour(sense), percent(share))),
+    own.probs
+      .slice(0, 4)
+      .map(([sense, share]) => meter(senseName(sense), share, senseColour(sense), percent(share))),
     evidence.length > 0 && el("h3", {}, t("For {winner}, against {rival}", names)),
     evidence.map(([name, weight]) =>
-      meter(translated(name), Math.abs(weight) / most, senseColour(weight > 0 ? own.winner : own.runner_up), `${weight > 0 ? "+" : "−"}${Math.abs(weight).toFixed(1)}`),
+      meter(
+        translated(name),
+        Math.abs(weight) / most,
+        senseColour(weight > 0 ? own.winner : own.runner_up),
+        `${weight > 0 ? "+" : "−"}${Math.abs(weight).toFixed(1)}`,
+      ),
     ),
   ];
 }

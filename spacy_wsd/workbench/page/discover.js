@@ -15,7 +15,13 @@ export class Discover {
     const sizes = [2, 3, 4, 6, 8, 12].map((n) => [String(n), String(n)]);
     this.names = el("datalist", { id: "sense-names" });
     this.cards = el(".clusters", {}, el("p.hint", {}, t("Comparing the uses…")));
-    const hint = el("p.hint", {}, t("Uses that look alike. Name a cluster that is one sense, and untick any line that does not belong."));
+    const hint = el(
+      "p.hint",
+      {},
+      t(
+        "Uses that look alike. Name a cluster that is one sense, and untick any line that does not belong.",
+      ),
+    );
     const size = menu(t("Clusters"), sizes, view.clusters, (clusters) => go({ clusters }));
     this.element = el(".discover", {}, el(".toolbar", {}, size, hint), this.names, this.cards);
     this.rows = new Map(); // By the id of the line.
@@ -26,18 +32,30 @@ export class Discover {
     const stamp = JSON.stringify([store.state.revision, word().version]);
     if (stamp === this.stamp) return;
     this.stamp = stamp;
-    fill(this.names, senses().map((own) => el("option", { value: own.sense })));
+    fill(
+      this.names,
+      senses().map((own) => el("option", { value: own.sense })),
+    );
     this.load();
   }
 
   async fetch() {
     const isNew = !this.clusters;
     this.clusters ??= (await get("clusters", { word: this.word, count: view.clusters })).clusters;
-    const { lines } = await get("lines", { word: this.word, ids: this.clusters.flatMap((own) => own.ids) });
+    const { lines } = await get("lines", {
+      word: this.word,
+      ids: this.clusters.flatMap((own) => own.ids),
+    });
     const byId = new Map(lines.map((line) => [line.id, line]));
     if (isNew) {
-      const none = empty(t("There are no uses to compare"), t("Look at the lines, or add another word."));
-      fill(this.cards, this.clusters.length ? this.clusters.map((own) => this.card(own, byId)) : none);
+      const none = empty(
+        t("There are no uses to compare"),
+        t("Look at the lines, or add another word."),
+      );
+      fill(
+        this.cards,
+        this.clusters.length ? this.clusters.map((own) => this.card(own, byId)) : none,
+      );
     }
     for (const [id, { state, tick }] of this.rows) {
       const line = byId.get(id);
@@ -50,22 +68,60 @@ export class Discover {
     const total = this.clusters.reduce((sum, own) => sum + own.size, 0);
     const ids = cluster.ids.filter((id) => lines.has(id));
     const rows = ids.map((id) => {
-      const row = { tick: el("input", { type: "checkbox", checked: true }), state: el("span.verdict") };
+      const row = {
+        tick: el("input", { type: "checkbox", checked: true }),
+        state: el("span.verdict"),
+      };
       this.rows.set(id, row);
-      return el("label.line", { title: lines.get(id).citation }, row.tick, context(lines.get(id)), row.state);
+      return el(
+        "label.line",
+        { title: lines.get(id).citation },
+        row.tick,
+        context(lines.get(id)),
+        row.state,
+      );
     });
-    const name = el("input", { name: "sense", required: true, maxLength: 100, placeholder: t("Name of the sense"), "aria-label": t("Name of the sense"), autocomplete: "off" });
+    const name = el("input", {
+      name: "sense",
+      required: true,
+      maxLength: 100,
+      placeholder: t("Name of the sense"),
+      "aria-label": t("Name of the sense"),
+      autocomplete: "off",
+    });
     name.setAttribute("list", this.names.id);
-    const gloss = el("input", { name: "gloss", maxLength: 1000, placeholder: t("Gloss (optional)"), "aria-label": t("Gloss"), autocomplete: "off" });
+    const gloss = el("input", {
+      name: "gloss",
+      maxLength: 1000,
+      placeholder: t("Gloss (optional)"),
+      "aria-label": t("Gloss"),
+      autocomplete: "off",
+    });
     const submit = () => {
       const seen = ids.filter((id) => this.rows.get(id).tick.checked);
       document.activeElement.blur();
       save("cluster", { sense: name.value, gloss: gloss.value, ids: seen }).then(
-        () => toast(t("{n} line is labelled {sense}.|{n} lines are labelled {sense}.", { n: seen.length, sense: name.value })),
+        () =>
+          toast(
+            t("{n} line is labelled {sense}.|{n} lines are labelled {sense}.", {
+              n: seen.length,
+              sense: name.value,
+            }),
+          ),
         notSaved,
       );
     };
-    const size = el(".size", {}, el("b", {}, t("about {n} use|about {n} uses", { n: cluster.size })), el("span.bar", { "--share": cluster.size / total }));
-    return el("section.cluster", {}, form(submit, size, name, gloss, el("button", {}, t("Label these lines"))), rows);
+    const size = el(
+      ".size",
+      {},
+      el("b", {}, t("about {n} use|about {n} uses", { n: cluster.size })),
+      el("span.bar", { "--share": cluster.size / total }),
+    );
+    return el(
+      "section.cluster",
+      {},
+      form(submit, size, name, gloss, el("button", {}, t("Label these lines"))),
+      rows,
+    );
   }
 }

@@ -77,7 +77,14 @@ export function dialog(title, body, label, submit, ...otherButtons) {
     }
   };
   const cancel = button(t("Cancel"), () => element.close());
-  const buttons = el(".buttons", {}, otherButtons, el(".gap"), cancel, el("button.primary", {}, label));
+  const buttons = el(
+    ".buttons",
+    {},
+    otherButtons,
+    el(".gap"),
+    cancel,
+    el("button.primary", {}, label),
+  );
   element.append(form(send, el("h2", {}, title), body, fault, buttons));
   document.body.append(element);
   element.showModal();

@@ -13,7 +13,11 @@ const dismissed = new Set();
 export function drawHeader() {
   const { texts } = store;
   const style = texts.style === "classical" ? t("Classical Chinese") : t("modern Chinese");
-  const about = [t("{n} file|{n} files", { n: texts.files }), t("{n} characters", { n: texts.characters }), style];
+  const about = [
+    t("{n} file|{n} files", { n: texts.files }),
+    t("{n} characters", { n: texts.characters }),
+    style,
+  ];
   const switchLanguage = () => {
     preference("language", language === "zh" ? "en" : "zh");
     location.reload();
@@ -22,12 +26,15 @@ export function drawHeader() {
     byId("header"),
     el("img", { src: "icon.svg", alt: "" }),
     el("h1", {}, texts.folder),
-    el("span.about", {}, about.join(" · ")),
+    el("span.about", { title: texts.account.join("\n") }, about.join(" · ")),
     saved,
     button(t("Save the model"), (event) => saveModel(event.currentTarget)),
     downloads(),
     button(language === "zh" ? "English" : "中文", switchLanguage, "plain"),
-    button("◐", () => setTheme(isDark() ? "light" : "dark"), "plain", { "aria-label": t("Light or dark"), title: t("Light or dark") }),
+    button("◐", () => setTheme(isDark() ? "light" : "dark"), "plain", {
+      "aria-label": t("Light or dark"),
+      title: t("Light or dark"),
+    }),
   );
 }
 
@@ -41,12 +48,21 @@ export function setTheme(chosen) {
 export function drawLink() {
   const state = link.fault ? "lost" : link.unsaved ? "saving" : "saved";
   saved.dataset.state = state;
-  saved.textContent = { lost: t("Not connected"), saving: t("Saving…"), saved: t("Labels are saved") }[state];
+  saved.textContent = {
+    lost: t("Not connected"),
+    saving: t("Saving…"),
+    saved: t("Labels are saved"),
+  }[state];
 }
 
 export function drawNotices() {
   const { notes = [], anew = [], fault } = store.state ?? {};
-  const learnt = anew.length > 0 && t("The model that you started from cannot take more labels of {words}. These words are learnt from your labels alone.", { words: anew.join(", ") });
+  const learnt =
+    anew.length > 0 &&
+    t(
+      "The model that you started from cannot take more labels of {words}. These words are learnt from your labels alone.",
+      { words: anew.join(", ") },
+    );
   const all = [...notes.map(translated), learnt].filter((text) => text && !dismissed.has(text));
   const close = () => {
     all.forEach((text) => dismissed.add(text));
@@ -55,14 +71,27 @@ export function drawNotices() {
   fill(
     byId("notices"),
     [link.fault, fault].map((text) => text && el(".notice.error", {}, text)),
-    all.length > 0 && el(".notice", {}, el("div", {}, all.map((text) => el("p", {}, text))), button(t("Close"), close, "link")),
+    all.length > 0 &&
+      el(
+        ".notice",
+        {},
+        el(
+          "div",
+          {},
+          all.map((text) => el("p", {}, text)),
+        ),
+        button(t("Close"), close, "link"),
+      ),
   );
 }
 
 async function saveModel(pressed) {
   pressed.disabled = true;
   setTimeout(refresh, 100);
-  await post("save").then(({ path }) => toast(t("The model is saved in {path}", { path })), complain);
+  await post("save").then(
+    ({ path }) => toast(t("The model is saved in {path}", { path })),
+    complain,
+  );
   pressed.disabled = false;
 }
 
@@ -80,8 +109,15 @@ function downloads() {
     };
     return button(name.split(".")[1].toUpperCase(), start, "", { name });
   };
-  const rows = files.map(([title, ...names]) => el(".choice", {}, el("span", {}, title), names.map(choice)));
-  const list = el("details.downloads", {}, el("summary", {}, t("Download")), el(".choices", {}, rows));
+  const rows = files.map(([title, ...names]) =>
+    el(".choice", {}, el("span", {}, title), names.map(choice)),
+  );
+  const list = el(
+    "details.downloads",
+    {},
+    el("summary", {}, t("Download")),
+    el(".choices", {}, rows),
+  );
   addEventListener("click", (event) => {
     if (!list.contains(event.target)) list.open = false;
   });

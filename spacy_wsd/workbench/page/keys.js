@@ -2,7 +2,13 @@
 
 import { byId, el, fill } from "./dom.js";
 
-const CODES = { Space: "Space", Enter: "Enter", NumpadEnter: "Enter", Slash: "/", Delete: "Backspace" };
+const CODES = {
+  Space: "Space",
+  Enter: "Enter",
+  NumpadEnter: "Enter",
+  Slash: "/",
+  Delete: "Backspace",
+};
 let bindings = [];
 
 /** Each binding has `keys`, `run`, and for the legend `label` and `shown`. */
@@ -14,7 +20,12 @@ export function bindKeys(list) {
     legend.map((own) =>
       el(
         "button.key",
-        { type: "button", tabIndex: -1, disabled: own.keys.length > 4, onclick: () => own.run(own.keys[0], {}) },
+        {
+          type: "button",
+          tabIndex: -1,
+          disabled: own.keys.length > 4,
+          onclick: () => own.run(own.keys[0], {}),
+        },
         el("kbd", {}, own.shown ?? own.keys[0].toUpperCase()),
         own.label,
       ),
@@ -29,7 +40,10 @@ function nameOf(event) {
   const digit = event.code.match(/^Digit(\d)$/)?.[1];
   if (digit || /^[a-z\d]$/i.test(event.key)) return digit ?? event.key.toLowerCase();
   if (/^(Arrow|Page|Home|End|Escape)/.test(event.key)) return event.key;
-  return CODES[event.code] ?? event.code.replace(/^(Key|Numpad)/, "").replace(/^\w$/, (own) => own.toLowerCase());
+  return (
+    CODES[event.code] ??
+    event.code.replace(/^(Key|Numpad)/, "").replace(/^\w$/, (own) => own.toLowerCase())
+  );
 }
 
 addEventListener("keydown", (event) => {

@@ -6,7 +6,8 @@ export function preference(name, value) {
   return document.cookie.match(new RegExp(`\\bwsd_${name}=(\\w+)`))?.[1];
 }
 
-export const language = preference("language") ?? (navigator.language.startsWith("zh") ? "zh" : "en");
+export const language =
+  preference("language") ?? (navigator.language.startsWith("zh") ? "zh" : "en");
 
 /** The English text is the key. `{name}` takes a value, and `one|many` is chosen by `n`. */
 export function t(english, values = {}) {

@@ -17,33 +17,55 @@ export function passage(line) {
 }
 
 export function chip(kind, sign, sense, title) {
-  return el(`span.chip.${kind}`, { title, "--sense": senseColour(sense) }, el("i", {}, sign), el("span", {}, senseName(sense)));
+  return el(
+    `span.chip.${kind}`,
+    { title, "--sense": senseColour(sense) },
+    el("i", {}, sign),
+    el("span", {}, senseName(sense)),
+  );
 }
 
 const remark = (text, title) => el("span.remark", { title }, text);
 
 function guess(line) {
   if (!line.guess) return null;
-  const title = line.unfamiliar ? t("Unlike any labelled use. It may have a new sense.") : t("The model's guess");
+  const title = line.unfamiliar
+    ? t("Unlike any labelled use. It may have a new sense.")
+    : t("The model's guess");
   const score = line.status !== "dropped" && line.score !== null && percent(line.score);
-  return [chip("guess", line.unfamiliar ? "!" : "?", line.guess, title), el("span.score", {}, score)];
+  return [
+    chip("guess", line.unfamiliar ? "!" : "?", line.guess, title),
+    el("span.score", {}, score),
+  ];
 }
 
 /** `saving` is what was given to the line and is not yet on disk. */
 export function verdict(line, saving) {
-  if (saving) return saving.sense ? chip("saving", "…", saving.sense, t("Saving…")) : remark(t("Saving…"));
-  const doubt = line.guess && line.guess !== line.sense && remark(`≠ ${senseName(line.guess)}`, t("The model's guess"));
+  if (saving)
+    return saving.sense ? chip("saving", "…", saving.sense, t("Saving…")) : remark(t("Saving…"));
+  const doubt =
+    line.guess &&
+    line.guess !== line.sense &&
+    remark(`≠ ${senseName(line.guess)}`, t("The model's guess"));
   switch (line.status) {
     case "labelled":
       return [chip("label", "✓", line.sense, t("Your label")), doubt];
     case "accepted":
-      return [chip("accepted", "✓✓", line.sense, t("An accepted guess, or one of many labels given at once")), doubt];
+      return [
+        chip(
+          "accepted",
+          "✓✓",
+          line.sense,
+          t("An accepted guess, or one of many labels given at once"),
+        ),
+        doubt,
+      ];
     case "checked":
       return chip("label", "◆", line.sense, t("Your check. The model does not learn from it."));
     case "drawn":
       return remark(`◇ ${t("waits for its check")}`);
     case "skipped":
-      return [remark(t("skipped")), guess(line)];
+      return remark(`↷ ${t("skipped")}`);
     case "held":
       return remark(t("passed over: {host}", { host: line.host }));
     default:

@@ -19,30 +19,41 @@ let tab = null;
 let timer;
 
 /** What is drawn again loses the focus and the pointer, so only what changed is. */
-function drawIfChanged(draw, ...values) {
+function drawIfChanged(drawPart, ...values) {
   const stamp = JSON.stringify(values);
-  if (drawn.get(draw) !== stamp) draw();
-  drawn.set(draw, stamp);
+  if (drawn.get(drawPart) !== stamp) drawPart();
+  drawn.set(drawPart, stamp);
 }
 
 function draw() {
   const { state } = store;
   const names = state.words.map((own) => own.word);
-  if (!names.includes(view.word) && (names.length || view.word) && state.revision >= link.revision) {
+  if (
+    !names.includes(view.word) &&
+    (names.length || view.word) &&
+    state.revision >= link.revision
+  ) {
     return go({ word: names[0] ?? "" }, { replaces: true });
   }
   document.title = [view.word, "spacy-wsd"].filter(Boolean).join(" · ");
   document.body.classList.toggle("is-new", !names.length);
   drawIfChanged(drawWords, state.words, view.word);
   drawIfChanged(drawTabs, view.word, view.tab, view.sort, word()?.can_guess);
-  drawIfChanged(drawSensePanel, { ...word(), tallies: word()?.tallies?.labels, version: word()?.version.at(-1) });
+  drawIfChanged(drawSensePanel, {
+    ...word(),
+    tallies: word()?.tallies?.labels,
+    version: word()?.version.at(-1),
+  });
   drawIfChanged(drawNotices, state.notes, state.anew, state.fault, link.fault);
   drawProgress();
   if (!tab && word()?.tallies) openTab();
   if (tab && word()?.tallies) tab.update();
   else drawIfChanged(drawWaiting, view.word);
   clearTimeout(timer);
-  timer = setTimeout(poll, state.is_settled && !state.work.length ? 1000 : word()?.tallies ? 400 : 100);
+  timer = setTimeout(
+    poll,
+    state.is_settled && !state.work.length ? 1000 : word()?.tallies ? 400 : 100,
+  );
 }
 
 function poll() {
@@ -63,7 +74,9 @@ function drawWaiting() {
   closeTab();
   const welcome = empty(
     t("Which word shall we look at?"),
-    t("Type a word, in either script. You will see its uses at once, with ready-made senses if there are any."),
+    t(
+      "Type a word, in either script. You will see its uses at once, with ready-made senses if there are any.",
+    ),
     addWordForm({ autofocus: true }),
   );
   fill(byId("stage"), view.word ? empty(t("Finding {word}…", view)) : welcome);
@@ -83,10 +96,15 @@ function drawTabs() {
   fill(
     byId("tabs"),
     el("h2", TEXT, view.word),
-    Object.entries(names).map(([own, name]) => button(name, () => go({ tab: own }), "tab", { "aria-current": own === view.tab })),
+    Object.entries(names).map(([own, name]) =>
+      button(name, () => go({ tab: own }), "tab", { "aria-current": own === view.tab }),
+    ),
     el(".gap"),
     !isNext && button(t("Label what teaches most"), next, "primary"),
-    button("✕", removeWord, "plain", { title: t("Remove {word}", view), "aria-label": t("Remove {word}", view) }),
+    button("✕", removeWord, "plain", {
+      title: t("Remove {word}", view),
+      "aria-label": t("Remove {word}", view),
+    }),
   );
 }
 
@@ -110,7 +128,8 @@ async function undo() {
     toast(t("Undone: {action}", { action: t(undone.action) }));
     await refresh();
     const isThere = store.state.words.some((own) => own.word === undone.word);
-    if (isThere && undone.word !== view.word) go({ word: undone.word, at: String(undone.lines[0] ?? "") });
+    if (isThere && undone.word !== view.word)
+      go({ word: undone.word, at: String(undone.lines[0] ?? "") });
     else if (undone.lines.length || undone.action === "check") tab?.visit?.(undone.lines[0]);
   } catch (error) {
     if (store.state.undo) notSaved(error);

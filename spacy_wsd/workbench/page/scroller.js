@@ -11,7 +11,12 @@ export class Scroller {
     this.length = 0;
     this.rows = el(".rows");
     this.space = el(".space", {}, this.rows);
-    const properties = { tabIndex: 0, role: "listbox", "aria-label": label, "aria-multiselectable": true };
+    const properties = {
+      tabIndex: 0,
+      role: "listbox",
+      "aria-label": label,
+      "aria-multiselectable": true,
+    };
     this.element = el(".scroller", properties, this.space);
     this.element.onscroll = onScroll;
     this.observer = new ResizeObserver(onScroll);
@@ -36,7 +41,10 @@ export class Scroller {
   draw() {
     const [first, end] = this.range();
     this.rows.style.transform = `translateY(${first * ROW}px)`;
-    fill(this.rows, Array.from({ length: Math.max(end - first, 0) }, (_, n) => this.row(first + n)));
+    fill(
+      this.rows,
+      Array.from({ length: Math.max(end - first, 0) }, (_, n) => this.row(first + n)),
+    );
   }
 
   /** With a few rows to spare on each side. */

@@ -15,7 +15,9 @@ export async function call(route, query = {}, options = {}) {
   }
   const isLost = !response || response.status === 403;
   const fault = isLost
-    ? t("The workbench has stopped, so nothing more can be saved. Every label that was shown as saved is on disk. Start it again, and open the new address that it prints.")
+    ? t(
+        "The workbench has stopped, so nothing more can be saved. Every label that was shown as saved is on disk. Start it again, and open the new address that it prints.",
+      )
     : "";
   if (fault !== link.fault) {
     link.fault = fault;

@@ -4,7 +4,12 @@ import { number, t } from "./language.js";
 import { notSaved, refresh, save, store, TEXT } from "./store.js";
 
 export function addWordForm(properties = {}) {
-  const input = el("input", { required: true, placeholder: t("Add a word"), "aria-label": t("Add a word"), ...properties });
+  const input = el("input", {
+    required: true,
+    placeholder: t("Add a word"),
+    "aria-label": t("Add a word"),
+    ...properties,
+  });
   const add = async () => {
     try {
       const added = await save("add-words", { words: input.value });
@@ -26,9 +31,26 @@ export function drawWords() {
   fill(
     list,
     store.state.words.map((own) => {
-      const figures = el("span.figures", {}, own.matches === null ? "…" : number(own.matches), own.labels > 0 && el("b", {}, `✓ ${number(own.labels)}`));
-      const properties = { "aria-current": own.word === view.word, title: t("{n} label|{n} labels", { n: own.labels }) };
-      return el("li", {}, button([el("span.word", TEXT, own.word), figures], () => go({ word: own.word }), "", properties));
+      const figures = el(
+        "span.figures",
+        {},
+        own.matches === null ? "…" : number(own.matches),
+        own.labels > 0 && el("b", {}, `✓ ${number(own.labels)}`),
+      );
+      const properties = {
+        "aria-current": own.word === view.word,
+        title: t("{n} label|{n} labels", { n: own.labels }),
+      };
+      return el(
+        "li",
+        {},
+        button(
+          [el("span.word", TEXT, own.word), figures],
+          () => go({ word: own.word }),
+          "",
+          properties,
+        ),
+      );
     }),
   );
 }
