@@ -4,6 +4,7 @@ from pathlib import Path
 
 from . import (
     accuracy,
+    commands,
     counting,
     finding,
     glosses,
@@ -41,6 +42,7 @@ BENCHMARKS = {
     "workbench": workbench.speed,
     "next": workbench.next_lines,
     "kills": workbench.kills,
+    "commands": commands.commands,
     "release": release.speed,
     "memory": release.memory,
     "peers": speed.peers,

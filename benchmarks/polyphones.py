@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 
 import spacy_wsd
-from scripts.polyphones import rows_of
-from spacy_wsd.formats.files import write_table
+from scripts.polyphones import convert, rows_of
 
 from .common import report, timed
 
@@ -25,9 +24,7 @@ def polyphones(data: Path) -> None:
     of_peer = timed(lambda: [peer(text, char_split=True) for text in some], 2)[0]
     rows: list[tuple] = [("phrases", "right", "sentences/s", "times g2pM's")]
     with tempfile.TemporaryDirectory() as folder:
-        write_table(
-            dev := Path(folder, "dev.tsv"), ["sentence", "sense"], rows_of(data / "cpp", "dev")
-        )
+        convert(data / "cpp", "dev", dev := Path(folder, "dev.tsv"))
         for name, phrases in (
             ("none", None),
             ("pypinyin's", str(files("pypinyin") / "phrases_dict.json")),

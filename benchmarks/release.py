@@ -18,7 +18,7 @@ from .common import report, semeval, varied
 RELEASE = "728dc98"
 ROOT = Path(__file__).parents[1]
 
-_COMMAND = "from spacy_wsd.cli import main; main()"
+COMMAND = "from spacy_wsd.cli import main; main()"
 _PEAK = (
     "import atexit, sys; atexit.register(lambda: print("
     "open('/proc/self/status').read().split('VmHWM:')[1].split()[0], file=sys.stderr)); "
@@ -100,7 +100,7 @@ def speed(data: Path) -> None:
 
 def _times(version: Version, preset: str, corpus: Path, text: Path, rows: Path) -> dict[str, float]:
     def command(*arguments: object) -> float:
-        return min(version.run(_COMMAND, *arguments).seconds for _ in range(2))
+        return min(version.run(COMMAND, *arguments).seconds for _ in range(2))
 
     return {
         "train": command("train", corpus, "-o", preset, "--preset", preset),

@@ -119,9 +119,7 @@ def speed(data: Path) -> None:
                 gaps = page.evaluate(_SCROLL)
                 times = _pressed(page)
                 page.keyboard.press("n")
-                page.wait_for_function(
-                    "location.hash.includes('next') && document.querySelector('.cursor .chip')"
-                )
+                page.wait_for_selector(".space[style*='288px'] .cursor .chip")  # Eight lines.
                 offered = _pressed(page)
                 while not server.ask(f"state?word={quote(word)}")["is_settled"]:
                     time.sleep(0.5)
@@ -145,7 +143,7 @@ def speed(data: Path) -> None:
 
 def _first_lines(page: Any, server: Server) -> float:
     page.goto(server.url)
-    page.wait_for_selector(".chip.guess")
+    page.wait_for_selector(".line .chip")
     return time.perf_counter() - server.started
 
 

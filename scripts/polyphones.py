@@ -13,8 +13,10 @@ def rows_of(folder: Path, part: str) -> list[tuple[str, str]]:
     return list(zip(*columns, strict=True))
 
 
+def convert(folder: Path, part: str, output: Path) -> None:
+    write_table(output, ["sentence", "sense"], rows_of(folder, part))
+
+
 if __name__ == "__main__":
     for part in "dev", "test":
-        write_table(
-            Path(f"corpus/cpp-{part}.tsv"), ["sentence", "sense"], rows_of(Path("assets/cpp"), part)
-        )
+        convert(Path("assets/cpp"), part, Path(f"corpus/cpp-{part}.tsv"))

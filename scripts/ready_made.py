@@ -35,7 +35,7 @@ def build(
 ) -> None:
     with progress.shown():
         nlp = spacy_wsd.train(
-            inventory=inventory or INVENTORIES / style,
+            inventory=inventory or [INVENTORIES / style, INVENTORIES / f"more-{style}"],
             unlabelled=texts,
             preset="standard",
             overrides={f"components.wsd.model.{name}": value for name, value in SETTINGS.items()},

@@ -488,6 +488,9 @@ def pretrain(
     output: Annotated[Path, o.output_option("The encoder's folder.")],
     teacher: o.Teacher = None,
     start: Annotated[str | None, Option(help="Adapt this encoder: builtin, or a folder.")] = None,
+    words: Annotated[
+        str | None, Option(help="Only passages with these words: a file, or with commas.")
+    ] = None,
     epochs: Annotated[int, Option(min=1, help="How many times to read the text.")] = 4,
     characters: Annotated[
         int, Option(min=1, help="Use at most this much of the text.")

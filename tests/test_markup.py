@@ -122,7 +122,7 @@ def test_real_text_is_never_refused(require):
     require(files, "needs raw text in the folder `text`, beside the one that WSD_DATA names")
     for path in files:
         lines = lzma.decompress(path.read_bytes()).decode().split("\n")
-        for at in range(0, len(lines), 2000):
+        for at in range(0, len(lines), 200):
             assert check_is_plain(lines[at : at + 200], f"{path}, line {at}") is None
 
 

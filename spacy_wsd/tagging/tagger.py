@@ -25,13 +25,13 @@ from ..formats.records import (
 )
 from ..model.batch import Batch, Given, by_text
 from ..model.disambiguator import Disambiguator
-from ..model.loading import load_disambiguator
 from ..model.member import Answers
-from ..pipeline.folders import Model, is_saved, load_model, model_folder
+from ..pipeline.folders import Model
 from ..text.finder import check_find_mode
 from ..training.instances import Annotated
 from ..util.memory import no_collection
 from .labels import Labels
+from .opening import opened
 
 _OF_A_LABEL = ("weights", UNCHECKED, ACCEPTED)
 _NO_USE: dict[str, Any] = {"sense": NOT_THIS_WORD, "probs": {NOT_THIS_WORD: 1.0}}
@@ -49,19 +49,12 @@ class Tagger:
     ) -> None:
         check_find_mode(find)
         self.find = find
-        self._nlp: Any = None
-        disambiguator = model if isinstance(model, Disambiguator) else self._open(model)
+        disambiguator, self._nlp = (
+            (model, None) if isinstance(model, Disambiguator) else opened(model)
+        )
         self.disambiguator = disambiguator.with_threshold(threshold)
         self.lexicon = self.disambiguator.lexicon
         self.words = None if words is None else frozenset(known_words(words, self.lexicon))
-
-    def _open(self, model: Model) -> Disambiguator:
-        if is_saved(model) and not (saved := load_disambiguator(model_folder(model))).needs:
-            return saved
-        from ..pipeline.assembly import disambiguator_of
-
-        self._nlp = load_model(model)
-        return disambiguator_of(self._nlp)
 
     def with_model(self, model: Disambiguator, words: Iterable[str] | None = None) -> "Tagger":
         """Another on the same base."""

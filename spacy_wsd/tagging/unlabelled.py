@@ -23,6 +23,7 @@ from ..text.hashing import hash_strings, scramble
 from ..text.style import Passages
 from ..training.fitting import Fit
 from ..training.teaching import taught
+from ..training.unpunctuated import partly_unpunctuated
 from ..util.errors import WsdError
 from ..util.progress import track
 from ..util.reservoir import Reservoir
@@ -49,7 +50,7 @@ def taught_texts(
         raise WsdError("The unlabelled texts hold no new use of a word that has several senses.")
     n_uses = sum(map(len, passages.values()))
     corpus.notes += [*job.notes, f"The teacher labelled {n_uses:,} more uses."]
-    return taught(fit, passages, marks_names)
+    return partly_unpunctuated(taught(fit, passages, marks_names))
 
 
 def fit_teacher(corpus: Corpus, teacher: str | Path | None) -> Fit:

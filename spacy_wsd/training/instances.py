@@ -24,7 +24,7 @@ from ..util.errors import WsdError
 from ..util.progress import track
 
 _TEXTS_PER_BATCH, _TARGETS_PER_STEP = 2048, 512
-_MANY_EXAMPLES, _EXAMPLES_PER_SENSE = 20_000, 6
+_MANY_EXAMPLES, _MOST_EXAMPLES, _EXAMPLES_PER_SENSE = 20_000, 100_000, (6, 12)
 
 
 class Annotated(NamedTuple):
@@ -145,15 +145,16 @@ def thinned(texts: Sequence[LabelledText], inventory: Inventory) -> list[Labelle
     ]
     totals, results = Counter(key for examples in keys for key in examples.values()), []
     taken: Counter[tuple[str, ...]] = Counter()
+    most = np.clip(_MOST_EXAMPLES // max(len(totals), 1), *_EXAMPLES_PER_SENSE).item()
     for text, examples in zip(texts, keys, strict=True):
         labels = dict(text.labels)
         for target, key in examples.items():
             taken[key] += 1
             is_lone = len(glosses := inventory.get(target.word, {})) == 1 and any(glosses.values())
-            if is_lone or taken[key] > _EXAMPLES_PER_SENSE:
+            if is_lone or taken[key] > most:
                 del labels[target]
             else:
-                weight = totals[key] / min(totals[key], _EXAMPLES_PER_SENSE)
+                weight = totals[key] / min(totals[key], most)
                 labels[target] = labels[target]._replace(weight=weight)
         results.append(text._replace(labels=labels))
     return results

@@ -288,6 +288,10 @@ class Learner:
         model, lexicon, names = fit.model, fit.model.lexicon, sorted(names)
         with one_thread():
             fit.fit_words()
+        # Most characters of a model of readings have one, and the encoder need not read for those.
+        if self.find == "all" and (encoder := fit.recipe.encoder_features) and encoder.pooled:
+            for name in (name for name, word in fit.words.items() if len(word.entry.senses) == 1):
+                model.familiar.pop(name, None)
         old = [
             Evidence.unpack(model.evidence[n], False).marks for n in names if n in model.evidence
         ]

@@ -1,6 +1,7 @@
 """`pretrain`: a small encoder that predicts a large one's vectors of unlabelled text."""
 
 import json
+import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
@@ -11,15 +12,15 @@ from typing import Any
 
 import numpy as np
 
-from ..corpus.reading import Row, read_texts
+from ..corpus.reading import Row, Words, read_texts, read_words
 from ..features import hub_encoder
 from ..features.hub_encoder import DEFAULT_TEACHER, INSTALL, HubEncoder
 from ..features.meanings import MEANINGS_FILE, Meanings
 from ..features.small_encoder import BUILTIN, NETWORK_FILE, network_path
 from ..formats.records import Job, Options, chunks
 from ..tagging.workers import digest
-from ..text.fold import FoldedText
-from ..training.distilling.passages import deal
+from ..text.fold import FoldedText, fold_word
+from ..training.distilling.passages import cut_passages, deal
 from ..util.atomic import locked, remove_drafts, replacing
 from ..util.cache import cache_folder
 from ..util.errors import WsdError
@@ -37,6 +38,7 @@ def pretrain(
     *,
     teacher: str | Path | None = None,
     start: str | Path | None = None,
+    words: Words | None = None,
     epochs: int = 4,
     characters: int = 30_000_000,
     gpu: bool = False,
@@ -51,6 +53,7 @@ def pretrain(
     output: The encoder's folder, for `train`'s `encoder`.
     teacher: A Hugging Face hub id or folder. The default is bert-base-chinese.
     start: "builtin" or an earlier output, to adapt it rather than start from nothing.
+    words: Read only the passages that have one of these: a list, a string with commas, or a file.
     epochs: How many times to read the text.
     characters: Use a fair sample of at most this much. Each takes 256 bytes of the cache folder.
     gpu, force: As for `train`.
@@ -69,6 +72,9 @@ def pretrain(
     job = Job(Options(format, encoding, text_column=text_column), streaming=True)
     records = chunks(track(read_texts(texts, job), "Reading texts"))
     folded = (text for chunk in records for text in FoldedText([r["text"] for r in chunk]).each())
+    if words is not None:
+        wanted = re.compile("|".join(re.escape(fold_word(word)) for word in read_words(words)))
+        folded = (own for text in folded for own in cut_passages(text) if wanted.search(own))
     encoder = HubEncoder.fetch(str(teacher or DEFAULT_TEACHER))
     first = network_path(str(start)).read_bytes() if start else None
     # One folder for each output, so that a later run finds all that a killed one left.
