@@ -94,3 +94,10 @@ def test_links(page):
             assert anchor in [
                 re.sub(r"[^\w -]", "", own.lower()).replace(" ", "-") for own in headings
             ]
+
+
+@pytest.mark.parametrize("name", ["tutorial", "workbench"])
+def test_the_chinese_pages_give_the_same_commands(name):
+    pages = ((ROOT / "docs" / f"{name}{end}.md").read_text("utf-8") for end in ("", ".zh"))
+    english, chinese = (re.findall(r"^spacy-wsd (.*?) *(?:#.*)?$", own, re.M) for own in pages)
+    assert english == chinese != []

@@ -145,3 +145,21 @@ def test_json_with_another_key(tmp_path):
         tmp_path / "a.jsonl", '{"正文": "他去看[中医]。", "年": 1}\n', text_column="正文"
     )
     assert (record["text"], record["年"], record.targets) == ("他去看[中医]。", 1, [])
+
+
+@pytest.mark.parametrize("ending", ["\r", "\r\n", "  \n"])
+def test_documents_with_other_line_ends(tmp_path, ending):
+    cue = "1\n00:00:01,000 --> 00:00:02,000\n他去看中\n医了\n"
+    for name, text, expected in (
+        ("a.srt", cue, ["他去看中医了"]),
+        ("a.wiki", "==上==\n将行。\n", ["上", "将行。"]),
+    ):
+        assert [
+            own["text"] for own in read(tmp_path / name, text.replace("\n", ending))
+        ] == expected
+
+
+def test_a_webanno_sentence_that_an_empty_line_cut_in_two_is_refused(tmp_path):
+    text = "#FORMAT=WebAnno TSV 3.3\n#T_SP=x.Sense|value\n\n#Text=看花\n1-1\t0-1\t看\t_\n\n1-2\t1-2\t花\tflower\n"
+    with pytest.raises(WsdError, match="line 7"):
+        read(tmp_path / "a.tsv", text)

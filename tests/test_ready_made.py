@@ -13,6 +13,8 @@ import spacy_wsd
 from scripts.ready_made import build
 from spacy_wsd import WsdError
 from spacy_wsd.builtin import INVENTORIES, STYLES
+from spacy_wsd.corpus.reading import read_texts
+from spacy_wsd.formats.records import Job
 from spacy_wsd.tagging.tagger import Tagger
 
 MODERN, CLASSICAL = "builtin:modern", "builtin:classical"
@@ -30,14 +32,19 @@ def modern():
 
 @pytest.mark.parametrize("style", STYLES)
 def test_every_row_of_an_inventory_is_well_formed_and_in_its_model(style):
-    rows = [
-        own
-        for path in sorted((INVENTORIES / style).iterdir())
-        for own in csv.DictReader(path.read_text("utf-8").splitlines(), delimiter="\t")
-    ]
+    rows, more = (
+        [
+            own
+            for path in sorted((INVENTORIES / name).iterdir())
+            for own in csv.DictReader(path.read_text("utf-8").splitlines(), delimiter="\t")
+        ]
+        for name in (style, f"more-{style}")
+    )
+    assert {(own["word"], own["sense"]) for own in more} < {(r["word"], r["sense"]) for r in rows}
     for own in rows:
         assert re.fullmatch("[a-z][a-z0-9_-]*", own["sense"]) and own["pos"], own
         assert not own["gloss"].isascii(), own
+    for own in rows + more:
         examples = own["examples"].split("|")
         assert len(set(examples)) == 6, own
         assert all(re.findall(r"\[(.*?)\]", example) == [own["word"]] for example in examples), own
@@ -56,6 +63,24 @@ def test_plain_cases_in_either_script(modern):
 def test_the_part_of_a_name_is_not_answered():
     assert senses_of(CLASSICAL, "汉王乃使韩信将兵击赵。", words="信") == []
     assert len(senses_of(CLASSICAL, "其言不实，民莫之信。", words="信")) == 1
+
+
+def test_text_with_no_punctuation_is_not_taken_for_names(data):
+    """The Analects, as punctuated and without: the same characters are words in both."""
+    path = sorted((data / "kanripo" / "KR1h0004").glob("*_0*.txt"))
+    texts = [own["text"] for own in read_texts(path, Job(streaming=True))]
+    bare = re.findall(".{1,300}", re.sub(r"\W", "", "".join(texts)))
+    n_punctuated, n_bare = (
+        sum(len(r["targets"]) for r in spacy_wsd.tag(CLASSICAL, own)) for own in (texts, bare)
+    )
+    assert n_bare > 0.95 * n_punctuated
+
+
+def test_a_saved_model_stays_open_until_it_changes(tmp_path):
+    for sense in "first", "second":
+        spacy_wsd.train([row("他[花]了钱。", sense)], tmp_path / "m", preset="fast", force=True)
+        assert Tagger(tmp_path / "m").disambiguator is Tagger(tmp_path / "m").disambiguator
+        assert senses_of(tmp_path / "m", "他花了钱。") == [("花", sense)]
 
 
 def test_an_answer_does_not_depend_on_its_batch(modern):

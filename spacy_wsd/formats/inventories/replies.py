@@ -20,7 +20,7 @@ BAD_EXAMPLES = "examples in a reply that do not show their word once"
 BAD_ROWS = "rows of a reply that lack a word or a sense"
 
 _LONGEST_EXAMPLE, _LEAST_CONTEXT = 200, 2
-_SIGNS = re.compile(r"^[ \t]*```|^[ \t|:]*-{3,}[ \t:]*\|", re.MULTILINE)
+_SIGNS = re.compile(r"[ \t]*```|[ \t|:]*-+[ \t:]*\|[ \t|:]*-")
 _THINKING = re.compile(r"<(think|thinking)>.*?(?:</\1>|\Z)", re.DOTALL)
 _RULE = re.compile(r"[\s|:\-]*")
 _BAR = re.compile(r"(?<!\\)[|｜]")
@@ -35,7 +35,7 @@ def is_reply(text: str) -> bool:
     """It has a code fence or a Markdown table, or is a table copied with its small talk."""
     lines = [line for line in text.splitlines() if line.strip()]
     is_copied = f"\t{WRITTEN_BY}\t" in text and not all("\t" in line for line in lines)
-    return is_copied or bool(_SIGNS.search(text))
+    return is_copied or any(map(_SIGNS.match, lines))
 
 
 def reply_rows(text: str, name: str, skipped: Counter[str]) -> Iterator[Record]:

@@ -34,6 +34,8 @@ def _sentences(path: Path, job: Job) -> Iterator[Annotated]:
         lines = [line for _, (_, line) in block]
         for layer, *names in (own[6:].split("|") for own in lines if own.startswith("#T_SP=")):
             features += [(layer.rpartition(".")[2], name) for name in names or [""]]
+        if is_filled and not lines[0].startswith("#"):
+            raise WsdError(f"{place}: has no #Text= line above it. Remove the empty line there.")
         if is_filled and (texts := [own[6:] for own in lines if own.startswith("#Text=")]):
             record = Record.at(place, {"text": _unescaped("\n".join(texts))}, line=number)
             tokens = [own for _, own in block if not own[1].startswith("#")]
@@ -49,7 +51,7 @@ def _spans(text: str, tokens: list[tuple[str, str]], column: int) -> list[Span]:
             raise WsdError(f"{place}: is not a token of WebAnno TSV, such as 1-1, 0-1, 他.")
         origin = int(token[1]) if origin is None else origin
         start, end = from_utf16(text, int(token[1]) - origin, int(token[2]) - origin)
-        cell = "".join(token[3].split("\t")[column : column + 1])
+        cell = "".join(token[3].split("\t")[column : column + 1]).strip()
         for value, number in _VALUE.findall(cell) if cell != "_" else ():
             key = number or (start, end, value)
             first = spans[key].start if key in spans else start

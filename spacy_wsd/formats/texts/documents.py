@@ -50,6 +50,10 @@ def _records(blocks: Iterable[Block], path: Path, work: str = "") -> Iterator[Re
         yield from passage.end()
 
 
+def _source(path: Path, job: Job) -> str:
+    return re.sub(r"\r\n?", "\n", read_text(path, job))
+
+
 def _level(style: str) -> int:
     return int(found[1]) if (found := _HEADING.fullmatch(style)) else 0
 
@@ -59,7 +63,7 @@ def fits_html(path: Path, lines: list[str], job: Job) -> bool:
 
 
 def read_html(path: Path, job: Job) -> Iterator[Record]:
-    page = _parse_html(read_text(path, job), path)
+    page = _parse_html(_source(path, job), path)
     title = " ".join((page.findtext(".//title") or "").split())
     return _records(_html_blocks(page), path, title)
 
@@ -109,7 +113,7 @@ def read_markdown(path: Path, job: Job) -> Iterator[Record]:
 
     # Chinese paragraphs are often indented, and are no code for that.
     parser = MarkdownIt().enable(["table", "strikethrough"]).disable("code")
-    text = read_text(path, job).replace("\r\n", "\n")
+    text = _source(path, job)
     text = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), text)
     return _records(blocks(), path)
 
@@ -170,7 +174,7 @@ def read_wikitext(path: Path, job: Job) -> Iterator[Record]:
             return mwparserfromhell.parse(node).strip_code(collapse=False)
         return "\n" * str(node).count("\n")
 
-    text = shown(mwparserfromhell.parse(read_text(path, job)))
+    text = shown(mwparserfromhell.parse(_source(path, job)))
     lines = enumerate(_SCRIPT_CHOICE.sub(r"\1\2", text).split("\n"), 1)
     blocks = (
         Block(line[2:], number, int(line[1])) if line.startswith("\0") else Block(line, number)
@@ -188,11 +192,11 @@ def read_subtitles(path: Path, job: Job) -> Iterator[Record]:
     import pysubs2
 
     try:
-        cues = pysubs2.SSAFile.from_string(read_text(path, job).replace("\r\n", "\n"))
+        cues = pysubs2.SSAFile.from_string(_source(path, job))
     except (pysubs2.Pysubs2Error, ValueError) as error:
         raise WsdError(f"{name_of(path)}: cannot be read as subtitles ({error}).") from None
     blocks = (
-        Block(cue.plaintext.replace("\n", ""), number, 0, pysubs2.time.ms_to_str(cue.start))
+        Block(re.sub(r" *\n *", "", cue.plaintext), number, 0, pysubs2.time.ms_to_str(cue.start))
         for number, cue in enumerate(cues, 1)
         if cue.is_text
     )
