@@ -13,7 +13,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from .common import report, semeval, varied
+from .common import empty_cache, report, semeval, varied
 
 RELEASE = "728dc98"
 ROOT = Path(__file__).parents[1]
@@ -81,7 +81,7 @@ def _write(path: Path, rows: Iterable[dict]) -> Path:
 
 
 def _row(name: str, old: float, new: float, unit: str) -> tuple[str, ...]:
-    return name, f"{old:.4g} {unit}", f"{new:.4g} {unit}", f"{old / new:.1f}"
+    return name, f"{old:.4g} {unit}", f"{new:.4g} {unit}", f"{old / new:.2f}"
 
 
 def speed(data: Path) -> None:
@@ -108,6 +108,23 @@ def _times(version: Version, preset: str, corpus: Path, text: Path, rows: Path) 
         "nlp(text)": version.best_of(3, "for text in texts: nlp(text)", preset, rows),
         "nlp.pipe": version.best_of(3, "list(nlp.pipe(texts))", preset, rows),
     }
+
+
+def large_encoder(data: Path) -> None:
+    """Both learn from every fourth word, and tag its test sentences from raw text."""
+    train, test = semeval(data)
+    words = sorted({row.targets[0]["word"] for row in train})[::4]
+    some, tested = ([r for r in own if r.targets[0]["word"] in words] for own in (train, test))
+    table = []
+    with versions() as pair, empty_cache():
+        folder = pair[0].folder.parent
+        corpus, rows = _write(folder / "train.jsonl", some), _write(folder / "test.jsonl", tested)
+        for preset in "transformer", "cascade":
+            for version in pair:
+                version.run(_TRAIN, corpus, preset, preset)
+            old, new = (own.best_of(2, "list(nlp.pipe(texts))", preset, rows) for own in pair)
+            table.append(_row(preset, old, new, "s"))
+    report("nlp.pipe beside the release", [("", "release", "now", "times as fast"), *table])
 
 
 def memory(data: Path) -> None:

@@ -159,6 +159,10 @@ def test_what_it_will_not_open(labels):
         spacy_wsd.label("books", "books")
     with pytest.raises(WsdError, match="Give the texts"):
         spacy_wsd.label(output="new")
+    Path("bad.jsonl").write_text("{oops")
+    with pytest.raises(WsdError, match="bad.jsonl, line 1"):
+        spacy_wsd.label("bad.jsonl", "new")
+    assert not Path("new").exists()
     with (
         socket.create_server(("127.0.0.1", 0)) as taken,
         pytest.raises(WsdError, match="another program"),

@@ -64,7 +64,7 @@ def make_counts(
     counts.characters = {name: census.characters[group] for group, name in names.items()}
     counts.checks = Counter({(names[group], word): n for (group, word), n in n_checks.items()})
     counts.comparisons = list(comparison_rows(figures, names)) if compares else ()
-    by_word = defaultdict(list)
+    by_word: dict[str, list[Cell]] = defaultdict(list)
     for (_, word), of_group in cells.items():
         by_word[word] += of_group
     counts.accuracy = {word: own for word in by_word if (own := accuracy_of(by_word[word]))}

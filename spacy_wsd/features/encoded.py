@@ -14,7 +14,7 @@ from ..text.hashing import running_sums, slices
 from ..util.errors import WsdError
 from . import vector_cache
 from .base import Features
-from .encoder import Encoded, Encoder
+from .encoder import Encoded, Encoder, Focus
 from .hub_encoder import FILES, HubEncoder
 from .meanings import Meanings, load_meanings
 from .small_encoder import BUILTIN, NETWORK_FILE, SmallEncoder, network_path
@@ -26,7 +26,7 @@ N_GLOSS_PARTS = 2  # At the word, and over its definition.
 _NEIGHBOUR_WEIGHT, _PASSAGE_WEIGHT = 0.25, 0.5
 _GLOSS_LINK, _GLOSS_CHARACTERS = "，即", 40
 _WORD_CLASS = re.compile("(?:[^。]{1,3}词|[名动形副介连助叹代数量])。(?=.)")
-_LARGE_WINDOW = 24
+_LARGE_WINDOW, _LARGE_CELL, _NEAR = 15, 6, 6
 
 
 class Use(NamedTuple):
@@ -51,6 +51,7 @@ class EncoderFeatures(Features):
     cell: int = 1  # Targets in one run of this many characters share a passage.
     whole_sentence: int = 0  # A sentence up to this long is one passage.
     pooled: int = 0  # The last part is the mean of this many characters on each side. 0: of all.
+    near: int = 0  # A large encoder's upper layers read this many on each side. 0: the passage.
     # Filled at first use, and shared by copies.
     _encoder: list[Encoder] = field(default_factory=list, compare=False, repr=False)
 
@@ -72,7 +73,8 @@ class EncoderFeatures(Features):
             raise WsdError("`layers` is for Hugging Face encoders, as in --preset transformer.")
         if features.is_small:
             return features if window is None else replace(features, window=window)
-        window = _LARGE_WINDOW if window is None else window
+        if window is None:
+            return replace(features, window=_LARGE_WINDOW, cell=_LARGE_CELL, near=_NEAR)
         return replace(features, window=window, cell=max(window // 2, 1))
 
     def for_dense_targets(self) -> Self:
@@ -81,7 +83,7 @@ class EncoderFeatures(Features):
             return replace(
                 self, window=8, cell=48, whole_sentence=64, pooled=self.pooled or self.window
             )
-        return replace(self, window=16, cell=32, whole_sentence=64)
+        return replace(self, window=16, cell=32, whole_sentence=64, near=0)
 
     @property
     def is_small(self) -> bool:
@@ -182,7 +184,20 @@ class EncoderFeatures(Features):
         for row, use in enumerate(uses):
             rows_by_passage.setdefault(use.passage, []).append(row)
         groups, features = list(rows_by_passage.values()), np.zeros((0, 0), np.float16)
-        for encoded in self.encoder.encode(list(rows_by_passage)):
+        encoder, passages, near = self.encoder, list(rows_by_passage), self.near
+        if (
+            near
+            and pool is _pool_targets
+            and isinstance(encoder, HubEncoder)
+            and encoder.can_narrow
+        ):
+            foci = [
+                [Focus(n, uses[n].start - near, uses[n].end + near) for n in own] for own in groups
+            ]
+            results, groups = encoder.encode_near(passages, foci), [[n] for n in range(len(uses))]
+        else:
+            results = encoder.encode(passages)
+        for encoded in results:
             rows = groups[encoded.number]
             pooled = pool(encoded, [uses[row] for row in rows]).reshape(len(rows), -1)
             if not len(features):
@@ -195,7 +210,7 @@ class EncoderFeatures(Features):
         name = self.encoder.cache_name()
         if name is None:
             return self._encode(uses, pool)
-        name += repr((pool.__name__, _NEIGHBOUR_WEIGHT, _PASSAGE_WEIGHT)).encode()
+        name += repr((pool.__name__, _NEIGHBOUR_WEIGHT, _PASSAGE_WEIGHT, self.near)).encode()
         return vector_cache.recall_or_encode(
             name, uses, lambda rows: self._encode([uses[row] for row in rows], pool)
         )

@@ -15,6 +15,21 @@ class Encoded(NamedTuple):
     vectors: np.ndarray
 
 
+class Focus(NamedTuple):
+    """The characters of a passage that matter for one target."""
+
+    number: int
+    start: int
+    end: int
+
+    def tokens_in(self, ranges: np.ndarray) -> list[int]:
+        """With those that mark the passage's ends."""
+        starts, ends = ranges.T
+        return np.flatnonzero(
+            (starts == ends) | ((ends > self.start) & (starts < self.end))
+        ).tolist()
+
+
 class Encoder(Protocol):
     def encode(self, passages: Sequence[str]) -> Iterator[Encoded]:
         """Folded passages, in any order. Each one's vectors depend on it alone."""

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from hashlib import sha256
 from importlib.util import find_spec
+from itertools import accumulate
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -14,7 +15,7 @@ import numpy as np
 from ..text.fold import traditional
 from ..text.style import script_of
 from ..util.errors import WsdError
-from .encoder import Encoded, equal_length_batches
+from .encoder import Encoded, Focus, equal_length_batches
 from .hub_fetching import AS_WRITTEN_KEY, COMMON, SCRIPT_KEY, Parts, fetch_parts, known_share
 
 DEFAULT_TEACHER = "google-bert/bert-base-chinese"
@@ -145,6 +146,44 @@ class HubEncoder:
             for number, rows in zip(batch, vectors, strict=True):
                 yield Encoded(number, np.array(encodings[number].offsets), rows)
 
+    def encode_near(
+        self, passages: Sequence[str], foci: Sequence[Sequence[Focus]]
+    ) -> Iterator[Encoded]:
+        """The lower half of the layers reads each passage, and the upper half only its foci.
+
+        By then, a token's vector holds most of what the rest of the passage says about it.
+        """
+        network, tokenizer = self._loaded()
+        import torch
+
+        network.to(chosen_device(), self._dtype())
+        layers, half = network.encoder.layer, len(network.encoder.layer) // 2
+        encodings = [tokenizer.encode(self._in_its_script(passage)) for passage in passages]
+        for batch in equal_length_batches(encodings, _TOKENS_PER_BATCH):
+            ids = torch.tensor([encodings[number].ids for number in batch], device=network.device)
+            with torch.inference_mode():
+                lower = _through(layers[:half], network.embeddings(input_ids=ids))[-1]
+            parts = []
+            for number, states in zip(batch, lower, strict=True):
+                ranges = np.array(encodings[number].offsets)
+                for focus in foci[number]:
+                    kept = focus.tokens_in(ranges)
+                    parts.append((focus.number, ranges[kept], states[kept]))
+            for some in equal_length_batches([part[1] for part in parts], _TOKENS_PER_BATCH):
+                with torch.inference_mode():
+                    upper = _through(layers[half:], torch.stack([parts[n][2] for n in some]))
+                    vectors = torch.stack(upper[-_TOP_LAYERS:]).float().mean(0).cpu().numpy()
+                yield from (
+                    Encoded(*parts[n][:2], own) for n, own in zip(some, vectors, strict=True)
+                )
+
+    @property
+    def can_narrow(self) -> bool:
+        """Whether its layers know a token's place from its vector alone, as BERT's do."""
+        config = self._loaded().network.config
+        is_deep = config.num_hidden_layers >= 2 * _TOP_LAYERS
+        return is_deep and config.model_type in ("bert", "roberta", "xlm-roberta")
+
     def check_reads(self, passages: Sequence[str]) -> None:
         if self._reads_chinese or not (han := "".join(_HAN.findall("".join(passages)))[:2000]):
             return
@@ -185,6 +224,11 @@ class HubEncoder:
             if not isinstance(self._parts, Parts):
                 self._parts = _from_files(self._parts)
             return self._parts
+
+
+def _through(layers: Sequence[Any], states: Any) -> list[Any]:
+    """What goes in, and what comes out of each."""
+    return list(accumulate(layers, lambda own, layer: layer(own), initial=states))
 
 
 def _storage(precision: str) -> Any:

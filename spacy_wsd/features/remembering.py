@@ -18,7 +18,7 @@ class Remembering(EncoderFeatures):
     _rows: dict[Use, np.ndarray] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
-    def of(cls, features: EncoderFeatures) -> "Remembering":
+    def like(cls, features: EncoderFeatures) -> "Remembering":
         return cls(**{own.name: getattr(features, own.name) for own in fields(features)})
 
     def __call__(self, contexts: Contexts) -> np.ndarray:
@@ -37,4 +37,4 @@ class Remembering(EncoderFeatures):
     @cached_property
     def _name(self) -> bytes:
         name = self.encoder.cache_name() or sha256(b"".join(self.to_files().values())).digest()
-        return name + f"pooled {self.pooled}".encode()
+        return name + f"pooled {self.pooled} near {self.near}".encode()

@@ -277,7 +277,7 @@ class SenseModel:
         voters = [Voter.from_dict(saved, classifier) for saved, classifier in pairs]
         gloss = None
         if recipe.gloss and data["gloss"]:
-            features = last.with_settings(data["voters"][-1]["settings"]).features
+            features = voters[-1].classifier.features
             gloss = Voter.from_dict(data["gloss"], recipe.gloss)
             gloss.classifier = gloss.classifier.with_features(features)
         lexicon = Lexicon.from_dict(data["lexicon"], folding_of(data["folding"]))

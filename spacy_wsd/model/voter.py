@@ -43,7 +43,7 @@ class Voter:
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any], classifier: Classifier) -> "Voter":
-        classifier = classifier.with_settings(data["settings"])
+        classifier = classifier.with_settings({"near": 0} | data["settings"])  # Older ones lack it.
         return cls(classifier, data["weight"], data["params"], data["shared"], data["word_weights"])
 
 

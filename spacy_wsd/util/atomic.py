@@ -12,7 +12,7 @@ from .ledger import note_written
 
 _SUFFIX = ".wsd-tmp"
 _DRAFT = "draft"
-_LOCK = ".wsd-lock"
+LOCK_FILE = ".wsd-lock"
 _TAKEN = "another run is writing to this folder. Wait for it, or choose another."
 
 
@@ -43,7 +43,7 @@ def locked(folder: Path, if_taken: str = _TAKEN) -> Iterator[None]:
     """Keeps other runs out of a folder of outputs. The lock ends with the process."""
     from filelock import FileLock, Timeout
 
-    lock = FileLock(folder / _LOCK, timeout=0, thread_local=False)
+    lock = FileLock(folder / LOCK_FILE, timeout=0, thread_local=False)
     with _write_errors(folder):
         folder.mkdir(parents=True, exist_ok=True)
         try:

@@ -12,7 +12,7 @@ import numpy as np
 from ..formats.inventories.senses import SenseList
 from ..util import progress
 from ..util.errors import WsdError
-from .folder import Change, Folder, word_of
+from .folder import Folder, word_of
 from .known import Digests, Known
 from .lines import Finding, Lines
 from .models import Fitted, Models
@@ -56,9 +56,10 @@ class Bench:
         notes: Sequence[str] = (),
     ) -> None:
         self.folder, self.texts, self.models, self.inventory = folder, texts, models, inventory
-        self.notes, self.board, self.fault = dict.fromkeys(notes), Board(), ""
+        self.notes, self.board, self.fault = list(notes), Board(), ""
         self.lines: dict[str, Lines] = {}
         self.active = ""  # The word whose lines are guessed between requests.
+        # Who holds `fitting` must not wait for `changing`.
         self.changing, self.fitting = RLock(), RLock()
         self._known: dict[str, tuple[Any, Known]] = {}
         self._digests: Digests = {}
@@ -70,17 +71,11 @@ class Bench:
     def words(self) -> list[str]:
         return list(dict.fromkeys(map(word_of, self.folder.tables["words"].values())))
 
-    def apply(self, make: Callable[[], Change]) -> Change:
-        """The change is worked out and saved with no other in between."""
-        with self.changing:
-            self.folder.apply(change := make())
-        return change
-
     def fitted(self) -> Fitted:
         """The model of all that has been saved."""
         with self.fitting:
-            with self.changing:
-                tables, revision = self.folder.tables, self.folder.revision
+            # In this order, the tables are at least as new as the revision.
+            revision, tables = self.folder.revision, self.folder.tables
             if self.models.fitted.revision != revision:
                 self.models.follow(tables, revision)
             return self.models.fitted

@@ -82,7 +82,7 @@ def write_download(counting: Counting, view: View, path: Path) -> None:
         path.write_text(shares_figure(view.word, rows), "utf-8", errors="replace")
     else:
         tagger, options = tagger_for(bench, words), bench.texts.job.options
-        used = {"find": tagger.find or "auto", "threshold": None, "by": by}
+        used: dict[str, Any] = {"find": tagger.find or "auto", "threshold": None, "by": by}
         used |= {"lines": options.lines, "commentary": options.commentary}
         checks = counting.checks(tagger, words, Job())
         counts.method = describe_method(
@@ -97,7 +97,7 @@ def _concordance(bench: Bench, view: View) -> list[Record]:
     lines, tagger, records = known.lines, bench.fitted().taggers.get(view.word), []
     for at in track(range(0, len(rows), _PER_STEP), "Writing the concordance"):
         some = rows[at : at + _PER_STEP]
-        is_open = np.equal(known.senses[some], None) & ~np.isin(some, list(known.checks))
+        is_open = np.array([not (known.senses[row] or row in known.checks) for row in some])
         answers = iter(lines.answers(some[is_open], tagger) if tagger else ())
         for row, use, wants_guess in zip(some.tolist(), lines.uses(some), is_open, strict=True):
             [target] = use.targets

@@ -6,6 +6,7 @@ So a full disk changes nothing, and a change that a kill cut short is finished a
 
 import json
 import os
+import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -23,7 +24,7 @@ from ..formats.workbench import (
     read_settings,
     table_path,
 )
-from ..util.atomic import remove_drafts, replacing
+from ..util.atomic import LOCK_FILE, remove_drafts, replacing
 from ..util.errors import WsdError
 
 HISTORY_FILE = "history.jsonl"
@@ -54,6 +55,12 @@ def check_folder(path: Path) -> None:
         names = [own.name for own in path.iterdir()] if path.is_dir() else [path.name]
         if HISTORY_FILE not in names and any(not name.startswith(".") for name in names):
             raise WsdError(f"{path}: exists and is not a folder of `label`. Choose another.")
+
+
+def remove_if_unused(path: Path) -> None:
+    """A start that failed leaves no folder."""
+    if path.is_dir() and all(own.name == LOCK_FILE for own in path.iterdir()):
+        shutil.rmtree(path, ignore_errors=True)
 
 
 class Folder:

@@ -1,6 +1,7 @@
 """Changes to labels."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from .senses import senses_by_id, set_sense
 MAX_AT_ONCE = 2000
 HOW = ("chosen", "doubt", "accepted", "skipped", "cleared")
 """How a label came about. "doubt": a person chose it, for a line that was offered as a hard one."""
+
+_MARKS: dict[str, dict[str, Any]] = {"accepted": {ACCEPTED: True}, "doubt": {"picked": "doubt"}}
 
 
 def label_lines(bench: Bench, word: str, senses: Mapping[int, str | None], how: str) -> Change:
@@ -46,7 +49,7 @@ def _labelled(bench: Bench, word: str, senses: Mapping[int, str | None], how: st
             removed[line] = old
         target = use.targets[0] | {"sense": None if how == "skipped" else sense}
         target |= {"held_by": lines.hosts[row]} if lines.hosts[row] else {}
-        target |= {"accepted": {ACCEPTED: True}, "doubt": {"picked": "doubt"}}.get(how, {})
+        target |= _MARKS.get(how, {})
         if how != "cleared":
             added[int(lines.places["use"][row, 0])] = use.with_targets([target])
     return Change(

@@ -157,7 +157,7 @@ class Finding:
     def lines(self) -> dict[str, Lines]:
         results = {}
         for word, found in self._found.items():
-            by_place = dict(sorted((own[0][:2], own) for own in reversed(found)))
+            by_place = {own[0][:2]: own for own in sorted(found)}
             places = np.array([place for place, _ in by_place.values()], _COLUMNS)
             results[word] = Lines(word, self.texts, places, [own[1] for own in by_place.values()])
         return results

@@ -40,7 +40,7 @@ class Models:
         self.key = self.start.disambiguator.key if self.start else "wsd"
         encoder = default_recipe()[1].encoder_features
         assert encoder
-        self.features = Remembering.of(encoder)
+        self.features = Remembering.like(encoder)
         self.followers: dict[str, Follower] = {}  # In the order of the pipeline.
         for number, part in enumerate(self.start.disambiguator.parts if self.start else ()):
             self._add(f"{START} {number}", part)
@@ -101,7 +101,10 @@ class Models:
         return self.followers.setdefault(OWN, Follower(self.key, self.features))
 
     def _add(self, name: str, origin: Disambiguator) -> None:
-        origin, annotated = origin.with_models(_remembering), self.start and self.start.annotated
+        origin, annotated = (
+            origin.with_models(_remembering),
+            self.start.annotated if self.start else None,
+        )
         lead = origin.members[0].model.encoder_features
         features = lead if isinstance(lead, Remembering) else self.features
         self.followers[name] = Follower(self.key, features, origin, annotated)
@@ -147,7 +150,7 @@ class Models:
 
 def _remembering(model: SenseModel) -> SenseModel:
     features = model.encoder_features
-    return model.with_encoder(Remembering.of(features)) if features else model
+    return model.with_encoder(Remembering.like(features)) if features else model
 
 
 def _is_closed(origin: Disambiguator, word: str) -> bool:

@@ -15,11 +15,12 @@ from ..formats.workbench import is_workbench, read_settings
 from ..pipeline.folders import model_folder
 from ..text.finder import check_find_mode
 from ..util.errors import WsdError
+from ..util.wording import shortened
 from .bench import Bench
 from .exports import MODEL_FOLDER
-from .folder import Folder
+from .folder import Folder, word_of
 from .models import Models
-from .senses import MAX_WORDS, add_words, adopt
+from .senses import MAX_WORDS, add_words, adopt, senses_by_id
 from .texts import Texts, found_again, remembered
 
 
@@ -70,14 +71,29 @@ def open_bench(path: Path, settings: dict[str, Any], words: Words | None, has_ne
         ]
         wanted = wanted if len(wanted) <= MAX_WORDS else []
     labels = [row for row in texts.labels if texts.checksums.get(row.file) not in earlier.values()]
-    labelled = {row.targets[0]["word"] for row in labels}
-    has_own = not (models.start or bench.inventory().glosses) if labelled else False
-    first = add_words(bench, [word for word in wanted if not (has_own and word in labelled)])
+    if not (models.start or settings["inventories"]):  # Ready-made senses would be in their way.
+        labelled = set(map(word_of, labels))
+        wanted = [word for word in wanted if word not in labelled]
+    if has_news and (kept := _listed_otherwise(bench)):
+        bench.notes.append(
+            f"The senses of {', '.join(shortened(kept, 10))} stay as they are in this folder. To "
+            "take the inventory's, remove the word in the page and add it again."
+        )
+    first = add_words(bench, wanted)
     folder.save_settings(settings)
     folder.apply(first)
-    bench.apply(lambda: adopt(bench, labels))
+    folder.apply(adopt(bench, labels))
     folder.save_settings(settings | {"checksums": texts.checksums})
     return bench
+
+
+def _listed_otherwise(bench: Bench) -> list[str]:
+    inventory = bench.inventory()
+    listed = {
+        word: inventory.glosses.get(inventory.lexicon.resolve(word) or "", {})
+        for word in bench.words
+    }
+    return [word for word, own in listed.items() if own.keys() - senses_by_id(bench, word).keys()]
 
 
 def _start(settings: Mapping[str, Any], path: Path) -> str | Path | None:

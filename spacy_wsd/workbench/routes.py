@@ -1,6 +1,7 @@
 """What the page can ask and change. A view answers one route."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from io import BytesIO
 from pathlib import Path
@@ -35,16 +36,16 @@ def routes(bench: Bench, meta: dict[str, Any]) -> Blueprint:
         """It waits for nothing, so the page can show progress."""
         word, folder = request.args.get("word", ""), bench.folder
         lines, labels = bench.lines.get(word), folder.tables["labels"].values()
-        labelled = [word_of(row) for row in labels if senses_of(row.targets[0])]
+        labelled = Counter(word_of(row) for row in labels if senses_of(row.targets[0]))
         return {
             "revision": folder.revision,
             "undo": folder.done[-1][:2] if folder.done else None,
-            "words": [_word(own, labelled.count(own)) for own in bench.words],
+            "words": [_word(own, labelled[own]) for own in bench.words],
             "word": _about(word) if word in bench.words else None,
             "unread": int(np.sum(lines.versions[bench.unguessed(lines)] < 0)) if lines else 0,
             "is_settled": bench.is_found and not (lines and len(bench.unguessed(lines))),
             "work": list(bench.board.tasks.values()),
-            "notes": list(bench.notes),
+            "notes": bench.notes,
             "anew": bench.models.anew,
             "fault": bench.fault,
         }

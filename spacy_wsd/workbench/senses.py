@@ -28,7 +28,7 @@ MAX_WORDS, MAX_SENSES, MAX_GLOSS = 500, 200, 1000
 _TYPED = Record.at("What you typed", {})
 
 
-def add_words(bench: Bench, spellings: Iterable[str], with_senses: bool = True) -> Change:
+def add_words(bench: Bench, spellings: Iterable[str]) -> Change:
     """Each starts from the inventory, the model to start from, or the ready-made senses."""
     words, rows, senses, name = bench.words, list[Row](), list[Row](), ""
     for spelling in spellings:
@@ -37,7 +37,7 @@ def add_words(bench: Bench, spellings: Iterable[str], with_senses: bool = True) 
             raise WsdError(f"A word has from 1 to {MAX_WORD} characters.")
         if name := _among(words, spelling):
             continue
-        name, source, own = _first_senses(bench, spelling) if with_senses else (spelling, None, [])
+        name, source, own = _first_senses(bench, spelling)
         if name not in words:
             words.append(name)
             rows.append({"word": name, FROM: source} if source else {"word": name})
@@ -119,7 +119,10 @@ def take_ready_made(bench: Bench, word: str) -> Change:
         raise WsdError("Ready-made senses are for a word that has none yet, and that they cover.")
     if name != word and (name in bench.words or bench.folder.rows("labels", word)):
         raise WsdError(f"The ready-made senses know this word as {name}. Add that word.")
-    added = {"words": [{"word": name, FROM: source}], "senses": _rows_from(bench, source, name)}
+    added: dict[str, list[Row]] = {
+        "words": [{"word": name, FROM: source}],
+        "senses": _rows_from(bench, source, name),
+    }
     return Change("add senses", name, {"words": bench.folder.rows("words", word)}, added)
 
 

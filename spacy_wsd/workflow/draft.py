@@ -13,7 +13,7 @@ from ..drafting.chat import Chat
 from ..drafting.draft import Draft
 from ..formats.files import TABLE_OUTPUTS, check_input, check_output, write_table
 from ..formats.inventories.files import inventory_rows, is_inventory, reply_in
-from ..formats.records import Job, Options
+from ..formats.records import Job, Options, Record
 from ..formats.source import STANDARD_STREAM
 from ..util.errors import WsdError
 
@@ -55,7 +55,7 @@ def draft(
     if llm and (not output or Path(output) == STANDARD_STREAM):
         raise WsdError("--llm needs -o, the file in which each reply is saved.")
     sources = [words] if isinstance(words, str | os.PathLike) else list(words)
-    draft, result, replies = Draft(), Drafted(), []
+    draft, result, replies = Draft(), Drafted(), list[Record]()
     job = Job(Options(encoding=encoding), draft.skipped)
     for source in sources:
         path = Path(source) if isinstance(source, str | os.PathLike) else None

@@ -8,7 +8,7 @@ from threading import Thread
 
 from ..corpus.reading import Words, listed
 from ..util.atomic import locked
-from ..workbench.folder import check_folder
+from ..workbench.folder import check_folder, remove_if_unused
 from ..workbench.opening import open_bench, settings_for
 from ..workbench.server import Workbench, listen
 
@@ -56,6 +56,8 @@ def label(
     check_folder(path)
     settings = settings_for(path, files, inventories, start, options)
     with ExitStack() as cleanup:
+        if not path.exists():
+            cleanup.callback(remove_if_unused, path)
         cleanup.enter_context(locked(path, _IN_USE))
         listener = cleanup.enter_context(listen(port))
         bench = open_bench(path, settings, words, bool(inventory or start))
