@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from http.client import HTTPException
@@ -24,6 +25,8 @@ import numpy as np
 from spacy_wsd.formats.jsonl import json_line
 from spacy_wsd.formats.records import Record
 from spacy_wsd.workbench import labelling, offers
+from spacy_wsd.workbench.bench import Bench
+from spacy_wsd.workbench.lines import Lines
 from spacy_wsd.workbench.opening import open_bench, settings_for
 
 from .common import by_sense, empty_cache, report, semeval
@@ -119,7 +122,7 @@ def speed(data: Path) -> None:
                 gaps = page.evaluate(_SCROLL)
                 times = _pressed(page)
                 page.keyboard.press("n")
-                page.wait_for_selector(".space[style*='288px'] .cursor .chip")  # Eight lines.
+                page.wait_for_selector(".space[style*='144px'] .cursor .chip")  # Four lines.
                 offered = _pressed(page)
                 while not server.ask(f"state?word={quote(word)}")["is_settled"]:
                     time.sleep(0.5)
@@ -188,14 +191,10 @@ def _labelled(train: list[Record], test: list[Record], takes_next: bool, seed: i
             for n in range(len(own))
         }
         order, scores = (places[number] for number in range(len(pool))), []
-        turns = cycle(bench.lines.values())
+        turns, queues = cycle(bench.lines.values()), defaultdict[str, list[int]](list)
         for size in range(1, SIZES[-1] + 1):
             if takes_next:
-                offered = (
-                    (own, row)
-                    for own in turns
-                    for row in offers.next_rows(bench, own, np.arange(len(own)), 1)
-                )
+                offered = ((own, row) for own in turns for row in _taken(bench, own, queues))
                 lines, row = next(offered)
             else:
                 lines, row = next(order)
@@ -208,6 +207,14 @@ def _labelled(train: list[Record], test: list[Record], takes_next: bool, seed: i
                     float(np.mean([a.sense == own.targets[0]["sense"] for a, own in pairs]))
                 )
     return scores
+
+
+def _taken(bench: Bench, lines: Lines, queues: dict[str, list[int]]) -> list[int]:
+    """The first of the lines in sight, which stay as they are, as they do in the page."""
+    queue, everything = queues[lines.word], np.arange(len(lines))
+    queue += offers.next_rows(bench, lines, everything, offers.IN_SIGHT, queue)
+    taken, queue[:] = queue[:1], queue[1 : offers.IN_SIGHT]
+    return taken
 
 
 def kills(data: Path) -> None:

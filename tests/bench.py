@@ -55,9 +55,9 @@ class Refused(Exception):
 
 
 class Client:
-    def __init__(self, workbench, word="花"):
+    def __init__(self, workbench, word="花", waits=True):
         self.url, self.word, self.notes = workbench.url, word, workbench.notes
-        self.revision = self.settled()["revision"]
+        self.revision = (self.settled() if waits else self.get("state"))["revision"]
 
     def send(self, route, body=None, **query):
         data = None if body is None else json.dumps(body).encode()

@@ -278,8 +278,9 @@ def test_it_asks_again_after_a_fault(server, tmp_path, monkeypatch, fault):
     assert written == SENSES["花"]
 
 
-def test_only_the_bad_sense_is_asked_for_again(server):
-    server.script["花"] = [{"text": table("花").replace("他[花]了", "他用了")}]
+@pytest.mark.parametrize("spoilt", ["他[花]了", "[花]了"])
+def test_only_the_bad_sense_is_asked_for_again(server, spoilt):
+    server.script["花"] = [{"text": table("花").replace(spoilt, "用了")}]
     assert len(server.draft("花").rows) == 3
     prompt = server.requests[1][2]["messages"][0]["content"]
     assert "`flower`: 植物的花朵 (done" in prompt and "`spend`: 用掉\n" in prompt
@@ -350,3 +351,28 @@ def test_the_protocol_of_a_real_server(server, torch_installed, require, monkeyp
             assert list(spacy_wsd.draft("花", "senses.csv", llm=name, url=url).failed) == ["花"]
         finally:
             process.kill()
+
+
+def test_a_reply_that_was_cut_off_between_rows_leaves_its_last_word_open(tmp_path):
+    *first, last = table("花", "苹果").splitlines()
+    (tmp_path / "reply.md").write_text("\n".join(["```", *first]), "utf-8")
+    assert "- 苹果\n\n" in spacy_wsd.draft(["花,苹果", "reply.md"]).prompt
+    (tmp_path / "more.md").write_text(f"继续：\n{first[-1]}\n{last}", "utf-8")
+    drafted = spacy_wsd.draft(["花,苹果", "reply.md", "more.md"])
+    assert not drafted.prompt and [own["sense"] for own in drafted.rows][2:] == ["fruit", "company"]
+    with pytest.raises(WsdError, match="Give it as --inventory"):
+        spacy_wsd.train("reply.md")
+
+
+def test_drafted_senses_take_the_place_of_ready_made_ones_even_if_an_id_is_the_same(tmp_path):
+    (tmp_path / "reply.md").write_text(table("花").replace("spend", "pay"), "utf-8")
+    nlp = spacy_wsd.train(inventory="reply.md", start="builtin:modern")
+    assert {own["sense"] for own in spacy_wsd.senses(nlp, "花")} == {"flower", "pay"}
+
+
+def test_nothing_is_sent_after_a_stop(server):
+    own = chat.Chat("m", server.url)
+    own.is_stopped.set()
+    with pytest.raises(WsdError):
+        own.ask("- 花")
+    assert not server.requests

@@ -2,10 +2,11 @@
 
 import csv
 import io
+import time
 
 import pytest
-from bench import Refused, opened, sense_of, text_of, write_books
-from helpers import SAMPLE, SAMPLE_TEXT, read_jsonl, row, write_jsonl
+from bench import FLOWERS, SPENDING, Client, Refused, opened, sense_of, text_of, write_books
+from helpers import SAMPLE, SAMPLE_TEXT, cli, read_jsonl, row, write_jsonl
 from statsmodels.stats.proportion import proportion_confint
 
 import spacy_wsd
@@ -54,6 +55,16 @@ def test_a_few_offered_labels_teach_the_rest(client):
     assert len(guessed) == 112
     assert sum(own["guess"] == sense_of(text_of(own)) for own in guessed) >= 107
     assert_saved_model_agrees(client)
+    assert "flower" in cli("senses", "work/model").stdout
+
+
+def test_a_restart_gives_the_same_model():
+    with opened("books", "work", inventory="senses.csv") as client:
+        client.label_some(13)
+        client.label(client.lines(show="labelled")[0], how="cleared")
+        before = [own["score"] for own in client.lines()]
+    with opened(output="work") as client:
+        assert [own["score"] for own in client.lines()] == pytest.approx(before, abs=1e-6)
 
 
 def test_ready_made_senses_can_be_renamed_merged_and_deleted():
@@ -117,6 +128,9 @@ def test_checks_correct_the_counts_as_count_does_and_train_nothing(client):
 
     longer = check_all(client)
     assert len(longer) == 40 and [own["id"] for own in longer[:20]] == [own["id"] for own in checks]
+    client.change("draw", by="work")
+    assert client.settled()["word"]["tallies"]["statuses"]["checked"] == 40
+    client.change("undo")
     check_all(client, "work")
     client.change("save")
     counts = spacy_wsd.count("work/model", "books", by="work", checked="work", labels="work")
@@ -125,6 +139,12 @@ def test_checks_correct_the_counts_as_count_does_and_train_nothing(client):
         own["low"] <= (2 / 3 if n in (0, 3) else 1 / 3) <= own["high"]
         for n, own in enumerate(sorted(counts, key=lambda own: (own["group"], own["sense"])))
     )
+    by_book = client.get("counts", by="work")["accuracy_by_group"]
+    assert (
+        list(by_book) == ["a-spring", "b-autumn"]
+        and min(own["n_checks"] for own in by_book.values()) >= 20
+    )
+    assert client.get("counts")["passed_over"] == [["棉花", 1]]
     summaries = []
     spacy_wsd.train("work", on_summary=summaries.append)
     assert summaries[0]["targets"] == 3
@@ -137,10 +157,13 @@ def test_bulk_labels_and_accepted_guesses_train_and_do_not_measure(client):
     client.change("label", ids=flowers, senses=["flower"] * len(flowers), how="chosen")
     client.label(lines[-1], how="accepted")
     client.label(lines[-2], how="skipped")
+    alone = {"sort": "next", "search": text_of(lines[-3])}
+    assert client.get("view", **alone)["ids"] == [lines[-3]["id"]]
+    client.label(lines[-3], how="skipped")
     summaries = []
     spacy_wsd.train("work", on_summary=summaries.append)
     assert (summaries[0]["targets"], summaries[0]["chosen"]) == (len(flowers) + 1, 1)
-    assert lines[-2]["id"] not in client.get("view", sort="next")["ids"]
+    assert client.get("view", **alone)["ids"] == []
 
 
 def test_two_peoples_folders_can_be_compared(client):
@@ -156,6 +179,8 @@ def test_a_passed_over_match_can_be_made_a_use_and_a_use_dropped(client):
     client.label_some(4)
     [held] = client.lines(show="dropped")
     assert (held["status"], held["host"]) == ("held", "棉花")
+    client.label(held, how="skipped")
+    assert len(client.lines()) == 120
     client.label(held, "flower")
     client.label(wrong := client.lines(show="unlabelled")[0], "-")
     assert held["id"] in [own["id"] for own in client.lines()]
@@ -193,8 +218,42 @@ def test_labels_that_the_texts_have_are_taken_in_once(tmp_path):
     with opened("rows.jsonl", "work") as client:
         assert client.labels() == {"老花家搬走了": "name"} and len(client.lines()) == 2
         client.label(client.lines()[0], how="cleared")
+    write_jsonl(tmp_path / "rows.jsonl", [row("老[花]家搬走了", "name"), row("[花]开了", "flower")])
     with opened(output="work") as client:
-        assert client.labels() == {}
+        assert client.labels() == {"花开了": "flower"}
+
+
+def test_the_saved_model_finds_as_the_page_did(model_dir):
+    with opened("books", "work", start=model_dir, words="花", find="all") as client:
+        assert len(client.lines()) == 121
+        assert_saved_model_agrees(client)
+
+
+def test_a_filtered_download_waits_for_every_guess(monkeypatch):
+    monkeypatch.setattr("spacy_wsd.workbench.views._NEW_AT_ONCE", 5)
+    monkeypatch.setattr("spacy_wsd.workbench.bench.Bench._steps", lambda bench: bench.find())
+    with spacy_wsd.label("books", "work", words="花", browser=False, wait=False) as workbench:
+        client = Client(workbench, waits=False)
+        while not client.get("state")["word"]["tallies"]:
+            time.sleep(0.05)
+        assert client.get("view", sense="spend")["is_partial"]
+        n_rows = len(client.send("download/concordance.csv", sense="spend").splitlines()) - 1
+        assert (
+            {own["sense"]: own["count"] for own in client.get("counts")["rows"]}["spend"]
+            == n_rows
+            > 5
+        )
+
+
+def test_drafted_examples_stay_known_as_such(tmp_path):
+    examples = {"flower": FLOWERS, "spend": SPENDING}
+    rows = [
+        {"word": "花", "sense": s, "examples": own, "written_by": "Chatty"}
+        for s, own in examples.items()
+    ]
+    with opened("books", "work", inventory=write_jsonl(tmp_path / "drafted.jsonl", rows)) as client:
+        assert client.settled()["word"]["is_written"]
+    assert "held_out_examples" not in spacy_wsd.train("work", cross_validate=True).meta
 
 
 def test_the_concordance_keeps_labels_and_guesses_apart(client, tmp_path):

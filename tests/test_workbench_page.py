@@ -127,6 +127,14 @@ def test_labelling_by_keyboard(start):
     press(page, "u")
     expect(page.locator(".cursor")).to_have_attribute("data-index", "10")
     assert len(saved()) == 10
+    text = cursor(page)
+    for key in "1", "u", "2":  # A slip, put right at once.
+        page.keyboard.press(key)
+    expect(page.locator(".line").nth(10).locator(".chip.label")).to_contain_text("spend")
+    assert [
+        (own["text"], own["targets"][0]["sense"]) for own in read_jsonl("work/labels.jsonl")[10:]
+    ] == [(text, "spend")]
+    press(page, "u")
 
     press(page, "/", "1", "s", "Escape")
     assert len(saved()) == 10
@@ -144,7 +152,7 @@ def test_labelling_by_keyboard(start):
     expect(page.locator("#details .passage:not(.beside)")).to_have_text(text)
 
     press(page, "n")
-    expect(page.locator(".line")).to_have_count(8)
+    expect(page.locator(".line")).to_have_count(4)
     label_by_key(page, 10)
     assert [own.get("picked") for own in saved()[-10:]] == ["doubt"] * 10
 

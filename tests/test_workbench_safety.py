@@ -81,8 +81,8 @@ def test_a_folder_is_always_as_its_history_says(tmp_path_factory, steps):
             states.append(states[-1] ^ {word})
             if step == "killed":  # After the history was written, and in the middle of the next.
                 table.write_bytes(before)
-                with (path / "history.jsonl").open("ab") as history:
-                    history.write(b'{"action": "lab')
+                history = path / "history.jsonl"
+                history.write_bytes(history.read_bytes()[:-1] + b'{"action": "lab')
                 folder = Folder(path)
         assert {row["word"] for row in folder.tables["words"].values()} == states[-1]
 
@@ -131,6 +131,10 @@ def test_a_file_that_was_edited_meanwhile_is_not_overwritten(labels):
             text: own.replace("spend", "pay") for text, own in labels.items()
         }
         assert "pay" in [own["sense"] for own in client.settled()["word"]["senses"]]
+        client.label_some(1)
+    path.write_text("".join(path.read_text("utf-8").splitlines(True)[:-1]), "utf-8")
+    with opened(output="work") as client:
+        assert len(client.labels()) == 3
     path.write_text(path.read_text("utf-8") + "{oops\n", "utf-8")
     with pytest.raises(WsdError, match="labels.jsonl, line 4"), opened(output="work"):
         pass

@@ -86,7 +86,7 @@ def learn_more(start: Start, corpus: Corpus) -> Training:
         inventory = {word: own for word, own in corpus.inventory.items() if owner(word) == number}
         renamings = {word: own for word, own in corpus.renamings.items() if owner(word) == number}
         trainer = Trainer.of(part)
-        if replaced := trainer.add(texts, inventory, renamings, annotation):
+        if replaced := trainer.add(texts, inventory, renamings, annotation, corpus.drafted):
             words = ", ".join(shortened(replaced, 20))
             corpus.notes.append(f"Your senses take the place of the ready-made ones for: {words}.")
         parts.append((trainer, _fitted(trainer, corpus), texts))

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, groupby
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any
 from ..data.inventory import NOT_THIS_WORD, Inventory, Phrases
 from ..data.label import LabelledText
 from ..formats.files import with_key
-from ..formats.inventories.files import read_inventories
+from ..formats.inventories.files import is_draft, read_inventories
 from ..formats.inventories.senses import rename_senses
 from ..formats.records import (
     UNCHECKED,
@@ -52,6 +52,7 @@ class Corpus:
     unlisted: list[str] = field(default_factory=list)  # Labelled words that the inventory lacks.
     renamings: dict[str, dict[str, str]] = field(default_factory=dict)  # By word and old id.
     phrases: Phrases = field(default_factory=dict)
+    drafted: Collection[str] = ()  # Words whose senses `draft` wrote.
     has_written_examples: bool = False  # Whether a language model wrote any of the inventory's.
 
     @no_collection()
@@ -152,6 +153,9 @@ def read_corpus(
     folders = [Path(item) for item in items if _is_path(item)] * ("senses" in tables)
     inventories = [path for own in folders for path in table_paths(own, ["senses"]) or ()]
     inventories += map(Path, listed(inventory or []))
+    for path in (Path(item) for item in items if _is_path(item)):
+        if is_draft(path, job):
+            raise WsdError(f"{path}: lists senses, and is no corpus. Give it as --inventory.")
     files = read_each(items, job)
     senses = read_inventories(inventories, job)
     senses.examples *= with_examples
@@ -160,7 +164,8 @@ def read_corpus(
     corpus.inventory, corpus.base = job.inventory | senses.glosses, job.base
     if inventories:
         senses.choose_words(chain(*files))
-    corpus.renamings, corpus.has_written_examples = senses.renamings, senses.has_written_examples
+    corpus.renamings, corpus.has_written_examples = senses.renamings, bool(senses.writers)
+    corpus.drafted = {word for word, _ in senses.drafted}
     if known:
         listed_again = {
             word: senses.glosses.get(senses.lexicon.resolve(word) or "", ())

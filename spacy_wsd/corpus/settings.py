@@ -45,8 +45,8 @@ class Settings:
             if not has_torch() and not self.encoder:
                 raise WsdError(
                     f"{corpus.name}: many senses rest only on glosses, which only the preset "
-                    f"`transformer` reads well. {INSTALL}. Or, to go by the examples and labels "
-                    "alone, give --preset fast."
+                    f"`transformer` reads well. {INSTALL}. Or have `draft` write examples for "
+                    "them. Or, to go by the examples and labels alone, give --preset fast."
                 )
             corpus.notes.append("Many senses rest only on glosses, so the preset is `transformer`.")
         config = load_config(preset, self.config, self.overrides)

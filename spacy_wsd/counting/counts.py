@@ -32,6 +32,7 @@ class Counts(list[dict[str, Any]]):
     n_labelled: int = 0  # Uses that count as a person labelled them, apart from the checks.
     comparisons: Sequence[dict[str, Any]] = ()  # If `compare` was given.
     accuracy: Mapping[str, Accuracy] = field(default_factory=dict)  # The model's, by checked word.
+    accuracy_by_group: Mapping[tuple[str, str], Accuracy] = field(default_factory=dict)
     method: str = ""  # A paragraph for a paper, if `report` was given.
 
     def checks_by_word(self) -> Counter[str]:
@@ -68,6 +69,12 @@ def make_counts(
     for (_, word), of_group in cells.items():
         by_word[word] += of_group
     counts.accuracy = {word: own for word in by_word if (own := accuracy_of(by_word[word]))}
+    counts.accuracy_by_group = {
+        (name, word): own
+        for group, name in names.items()
+        for word in by_word
+        if (own := accuracy_of(cells.get((group, word), ())))
+    }
     counts.undrawn = _undrawn(census, cells, names)
     counts.n_skipped = sum(cell.n_skipped for of_group in cells.values() for cell in of_group)
     counts.examples = {

@@ -29,7 +29,7 @@ def describe_method(
     size = f"{sum(counts.characters.values()):,} characters, not counting punctuation"
     groups = f", in {counted(len(counts.characters), 'group')}" if counts.by else ""
     sentences = [
-        f"Senses were assigned with spacy_wsd {__version__} and the model {name} "
+        f"Senses were assigned with spacy_wsd {__version__} and the model “{name}” "
         f"(digest {_digest(disambiguator)}), with {given}.",
         f"The texts have {size}{groups}.",
         *[NO_AUTHORITY] * (NO_AUTHORITY in counts.tally.notes),

@@ -1,9 +1,10 @@
 """Fills a draft in from a server, a word at a time."""
 
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from threading import Event, Lock
+from threading import Lock
 
 from ..formats.inventories.replies import reply_rows
 from ..util.progress import track
@@ -13,6 +14,10 @@ from .draft import Draft
 TRIES = 3
 
 _AT_ONCE = 4
+_STOPPING = (
+    "Stopping, once the replies under way are saved. Press Ctrl-C again to give them up. The same "
+    "command goes on from here."
+)
 
 
 @dataclass
@@ -28,11 +33,18 @@ class Account:
         self.reply_tokens += reply.reply_tokens
 
 
+def _why_open(draft: Draft, word: str, written: list[str]) -> str:
+    if not written:
+        return "the reply had no row for it"
+    is_other = draft.glosses(word) and draft.glosses(word).keys().isdisjoint(written)
+    return "the reply had other senses than yours" if is_other else "too few usable examples"
+
+
 def fill_in(
     draft: Draft, chat: Chat, is_classical: bool, save: Callable[[], None], account: Account
 ) -> None:
     """Saves after each reply. On a stop, it waits for the replies that are being paid for."""
-    lock, is_stopped = Lock(), Event()
+    lock, is_stopped = Lock(), chat.is_stopped
 
     def write(word: str) -> None:
         for _ in range(TRIES):
@@ -50,7 +62,7 @@ def fill_in(
                 if not draft.is_open(word):
                     account.failed.pop(word, None)
                     return
-                unusable = "too few usable examples" if rows else "the reply had no row for it"
+                unusable = _why_open(draft, word, [row["sense"] for row in rows])
                 account.failed[word] = reply.fault or unusable
 
     def write_or_stop(word: str) -> None:
@@ -65,5 +77,8 @@ def fill_in(
             futures = [pool.submit(write_or_stop, word) for word in draft.open_words]
             for future in track(futures, f"Asking {chat.name}"):
                 future.result()
+        except KeyboardInterrupt:
+            print(_STOPPING, file=sys.stderr)
+            raise
         finally:
             is_stopped.set()

@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 from importlib.util import find_spec
+from threading import Event
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -48,6 +49,7 @@ class Chat:
         if not (self._key.isascii() and self._key.isprintable()):
             raise WsdError(f"{KEY_VARIABLE} has characters that no key has. Copy the key again.")
         self.url = _checked_url(url)
+        self.is_stopped = Event()
         hooks = {"request": [self._set_headers]}
         self._client = openai.OpenAI(
             api_key="unused",
@@ -59,6 +61,8 @@ class Chat:
 
     def _set_headers(self, request: Any) -> None:
         """The client adds some from OPENAI_ variables, which are meant for another service."""
+        if self.is_stopped.is_set():  # The client would try again, and that may be paid for.
+            raise WsdError("Stopped.")
         for name in set(request.headers) - _SENT_HEADERS:
             del request.headers[name]
         if self._key:
@@ -112,7 +116,9 @@ class Chat:
             )
             reply.text = reply.text.rpartition("\n")[0]
         if not size and "event-stream" not in stream.response.headers.get("content-type", ""):
-            raise WsdError(f"{self.url} did not answer as a chat server does. {_WAYS_ON[404]}")
+            raise WsdError(
+                f"{self.url} did not answer as a chat server does, in a stream. {_WAYS_ON[404]}"
+            )
         return reply
 
     def _without_key(self, text: str) -> str:

@@ -77,7 +77,7 @@ class Draft:
                 sense = ids.get(row["sense"]) or ids.get(row["sense"].casefold())
                 if row["sense"] == NOT_THIS_WORD or not (sense or is_bare):
                     self.skipped[UNASKED] += 1
-                elif row["examples"]:
+                elif row["examples"] or not sense:  # With none, a new sense is asked for again.
                     self._add(word, sense or row["sense"], row, writer or row[WRITTEN_BY])
 
     def word_of(self, row: Record) -> str:
@@ -87,7 +87,8 @@ class Draft:
 
     def _add(self, word: str, sense: str, row: Record, writer: str | None) -> None:
         seen = {example for own in self.rows[word] for example in own["examples"]}
-        if examples := [example for example in row["examples"] if example not in seen]:
+        examples = [example for example in row["examples"] if example not in seen]
+        if examples or (row["gloss"] and sense not in self.glosses(word)):
             gloss = None if self.glosses(word).get(sense) else row["gloss"]
             values = word, sense, gloss, examples, writer or "a language model"
             fields = dict(zip(_COLUMNS, values, strict=True)) | self._more_columns.get(word, {})

@@ -42,7 +42,7 @@ square brackets. It must stand as a word of its own, never inside a compound, an
 The sentence must make the sense clear. Use the sense's commonest collocations, and vary the \
 neighbouring words, the construction and the topic.
 
-If you run out of room, stop at the end of a row."""
+If you run out of room, stop after all the rows of a word."""
 _BARE = """\
 For each of these words, list the senses that readers would agree on, the commonest first. Most \
 words have 2 to 6. Together they must cover nearly all real uses, grammatical ones too. Give each \

@@ -63,7 +63,13 @@ def model_folder(model: Model) -> Path:
         package = Path(spec.origin).parent
         path = next(package.glob("*/config.cfg"), package / "config.cfg").parent
     if not (path / "config.cfg").is_file():
-        hint = f" Try {path / 'model-best'}." if (path / "model-best").is_dir() else ""
+        hints = {
+            path / "model-best": (path / "model-best").is_dir(),
+            path / "model": (path / "model" / "config.cfg").is_file(),
+            PREFIX + name: name in STYLES,
+            f"zh_{name}": name.isidentifier() and find_spec(f"zh_{name}"),
+        }
+        hint = next((f" Try {other}." for other, is_there in hints.items() if is_there), "")
         raise WsdError(f"{model}: is neither a model folder nor an installed model package.{hint}")
     if "wsd" not in _factories(path).values():
         raise WsdError(f"{model}: {NO_COMPONENT}")

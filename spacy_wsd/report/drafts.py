@@ -3,6 +3,7 @@
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,8 @@ def drafting(drafted: Any, sources: Sequence[str], output: Path | None) -> Itera
         senses = {(row["word"], row["sense"]) for row in drafted.rows}
         yield f"{output} has {counted(len(words), 'word')} and {counted(len(senses), 'sense')}."
     if drafted.prompt:
-        reply = "reply2.md" if "reply.md" in sources else "reply.md"
+        names = (f"reply{number if number > 1 else ''}.md" for number in count(1))
+        reply = next(name for name in names if not Path(name).exists())
         again = shlex.join([*sources, reply, "-o", str(output or "senses.csv")])
         yield ""
         yield f"Paste the prompt into a chat window, and save the whole reply as {reply}. Then:"
@@ -30,7 +32,7 @@ def drafting(drafted: Any, sources: Sequence[str], output: Path | None) -> Itera
         yield "Rows with `written_by` are model-written. Read them over, and then:"
         yield f"  spacy-wsd train --inventory {shlex.quote(str(output))} -o MODEL"
     elif not output:
-        yield "Every sense has enough examples."
+        yield "Every sense has enough examples. To write them as one table, give -o."
 
 
 def failures(failed: Mapping[str, str]) -> str:

@@ -29,7 +29,9 @@ def table(rows: Iterable[Sequence[Any]], align: str = "<") -> Iterator[str]:
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         padded = []
-        for cell, width, side in zip(row, widths, align.ljust(len(row), ">"), strict=True):
+        for cell, width, side in zip(
+            row, widths, align.ljust(len(row), ">")[: len(row)], strict=True
+        ):
             gap = " " * (width - cell_len(cell))
             padded.append(cell + gap if side == "<" else gap + cell)
         yield "  ".join(padded).rstrip()

@@ -208,17 +208,24 @@ class Learner:
             self.word(name).drop(senses)
             self._changed.add(name)
 
-    def make_way(self, instances: Sequence[Instance], inventory: Inventory) -> list[str]:
-        """Forgets, and returns, the ready-made words that the user divides in another way."""
+    def make_way(
+        self, instances: Sequence[Instance], inventory: Inventory, drafted: Collection[str] = ()
+    ) -> list[str]:
+        """Forgets, and returns, the ready-made words that the user divides in another way.
+
+        The senses of a `drafted` word are a whole list, whose ids may be ours only by chance.
+        """
         self._name(instances, inventory)
         given = {name: Word(instances=own).senses for name, own in self._by_word(instances).items()}
         for spelling, glosses in inventory.items():
             given.setdefault(self._names[spelling], set()).update(glosses)
+        whole = {self._names.get(spelling) for spelling in drafted}
         names = [
             name
             for name, senses in given.items()
             if (word := self.word(name)).is_ready_made
-            if len(senses) > 1 and senses.isdisjoint(word.senses)
+            if len(senses) > 1
+            if senses.isdisjoint(word.senses) or (name in whole and senses - word.senses)
             if not any(instance.label.source.is_known for instance in word.instances)
         ]
         for name in names:
@@ -254,7 +261,7 @@ class Learner:
         if not (words := self.tasks()):
             raise WsdError(
                 "No sense has a label or an example, and this model does not read glosses. "
-                "Give --preset transformer, or add examples."
+                "Give --preset transformer, or add examples, which `draft` can write."
             )
         lexicon = Lexicon({}, [], covers_language=self._finder.lexicon.covers_language)
         model = SenseModel(self.architecture, Finder(lexicon), [], requirements=self.requirements)

@@ -1,6 +1,6 @@
 """The learners of one model's members, and the rules that combine them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -57,6 +57,7 @@ class Trainer:
         inventory: Inventory,
         renamings: Mapping[str, Mapping[str, str]],
         annotated: Annotated | None = None,
+        drafted: Collection[str] = (),
     ) -> list[str]:
         """Returns the ready-made words whose senses gave way to the user's."""
         replaced = []
@@ -64,7 +65,7 @@ class Trainer:
             for word, names in renamings.items():
                 learner.rename(word, names)
             instances = learner.read(texts, annotated)
-            replaced += learner.make_way(instances, inventory)
+            replaced += learner.make_way(instances, inventory, drafted)
             learner.list_senses(inventory)
             learner.set_labels(instances)
         return list(dict.fromkeys(replaced))

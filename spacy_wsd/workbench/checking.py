@@ -5,9 +5,10 @@ from copy import deepcopy
 from typing import Any
 
 from ..counting.census import Census, take_census
-from ..counting.checks import Check, plan_for, read_checks
+from ..counting.checks import plan_for, read_checks
 from ..counting.counts import Counts, make_counts
 from ..counting.draws import Draw, draw_sample, short_digest
+from ..counting.method import describe_method
 from ..data.inventory import NOT_THIS_WORD
 from ..formats.records import DRAW, Job, Record, citation_of, joined_senses, senses_of
 from ..tagging.labels import Labels, Renamer
@@ -16,15 +17,15 @@ from ..tagging.tagger import Tagger
 from ..util.errors import WsdError
 from ..util.progress import track
 from .bench import Bench
-from .folder import Change
+from .folder import Change, word_of
+from .models import Fitted
 from .senses import senses_by_id
 from .views import REACH, line_of
 
 PER_GROUP, MOST_AT_ONCE = 20, 200
 
 
-def tagger_for(bench: Bench, words: Sequence[str]) -> Tagger:
-    fitted = bench.fitted()
+def tagger_for(fitted: Fitted, words: Sequence[str]) -> Tagger:
     for word in (word for word in words if word not in fitted.taggers):
         raise WsdError(f"The model cannot guess {word} yet. Give it senses, and label a few lines.")
     if not fitted.tagger:
@@ -34,7 +35,7 @@ def tagger_for(bench: Bench, words: Sequence[str]) -> Tagger:
 
 def draw_more(bench: Bench, word: str, by: str | None) -> Change:
     """The last draw is made longer, unless the uses have changed, or are now grouped otherwise."""
-    tagger, rows = tagger_for(bench, [word]), bench.folder.rows("checks", word)
+    tagger, rows = tagger_for(bench.fitted(), [word]), bench.folder.rows("checks", word)
     search = Search(tagger.lexicon, tagger.disambiguator, tagger.find, tagger.words)
     more = min(PER_GROUP * len(bench.texts.groups(by)[0]), MOST_AT_ONCE)
     seed = max((_seed(row) for row in rows), default=-1)
@@ -106,17 +107,16 @@ class Counting:
         self.bench = bench
         self._last: tuple[Any, Census] | None = None
 
-    def checks(self, tagger: Tagger, words: Sequence[str], job: Job) -> list[Check]:
-        rows = [row for word in words for row in self.bench.folder.rows("checks", word)]
-        if not any(senses_of(row.targets[0]) for row in rows):
-            return []
-        return read_checks(rows, job, tagger, Renamer(tagger.lexicon, None, job))
-
     def __call__(self, words: Sequence[str], by: str | None, for_page: bool = False) -> Counts:
-        bench, job = self.bench, Job()
-        tagger, fitted = tagger_for(bench, words), bench.fitted()
-        checks = self.checks(tagger, words, job)
-        labels = [row for word in words for row in bench.folder.rows("labels", word)]
+        bench, fitted, job = self.bench, self.bench.fitted(), Job()
+        tagger = tagger_for(fitted, words)
+        labels, rows = (
+            [row for row in fitted.tables[name].values() if word_of(row) in words]
+            for name in ("labels", "checks")
+        )
+        is_checked = any(senses_of(row.targets[0]) for row in rows)
+        rename = Renamer(tagger.lexicon, None, job)
+        checks = read_checks(rows, job, tagger, rename) if is_checked else []
         plan = plan_for(checks, by, for_page, Labels(labels))
         key = [fitted.versions.get(w) for w in words], fitted.finding, words, plan[:2], plan[3:]
         if not (last := self._last) or last[0] != key:
@@ -124,4 +124,11 @@ class Counting:
             last = self._last = key, take_census(records, tagger, plan)
         census = deepcopy(last[1])
         census.tally.skipped.update(job.skipped)
-        return make_counts(census, checks, plan, tagger.lexicon, compares=for_page and bool(by))
+        counts = make_counts(census, checks, plan, tagger.lexicon, compares=for_page and bool(by))
+        if for_page:
+            options = bench.texts.job.options
+            used: dict[str, Any] = {"find": tagger.find or "auto", "by": by}
+            used |= {"lines": options.lines, "commentary": options.commentary}
+            model = tagger.disambiguator
+            counts.method = describe_method(bench.folder.path, model, used, checks, counts)
+        return counts

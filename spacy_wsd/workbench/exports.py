@@ -8,7 +8,6 @@ import numpy as np
 
 from ..builtin import PREFIX
 from ..corpus.outputs import COUNT_COLUMNS
-from ..counting.method import describe_method
 from ..data.inventory import NOT_THIS_WORD
 from ..formats.files import write_file, write_table
 from ..formats.records import ACCEPTED, Job, Record
@@ -38,11 +37,11 @@ def save(bench: Bench, meta: Mapping[str, Any]) -> Path:
     """The very model whose guesses the page shows."""
     check_destination(path := bench.folder.path / MODEL_FOLDER)
     for _ in track([path], "Saving the model"):
-        from ..pipeline.assembly import add_components, assemble  # They import spaCy.
+        from ..pipeline.assembly import add_components, assemble, members  # They import spaCy.
         from ..pipeline.start import Start
 
         with bench.fitting:
-            tagger_for(bench, [])
+            tagger_for(bench.fitted(), [])
             models = bench.models
             parts = {name: own.model for name, own in models.followers.items() if own.model}
         started = [parts.pop(name) for name in list(parts) if name.startswith(START)]
@@ -54,12 +53,12 @@ def save(bench: Bench, meta: Mapping[str, Any]) -> Path:
             sections = read_config(model_folder(name))["components"] if is_ready_made else None
             section = (sections or default_components())["wsd"]
             section = {**section, "spans_key": models.key, "tokens": "text"}
-            pipelines.append(
-                assemble(None, {"wsd": section | {"find": models.find or "auto"}}, part)
-            )
+            pipelines.append(assemble(None, {"wsd": section}, part))
         nlp, *others = pipelines
         for other in others:
             add_components(nlp, other)
+        for pipe in members(nlp) if models.find else ():
+            pipe.find = nlp.get_pipe_config(pipe.name)["find"] = str(models.find)
         nlp.meta.update(meta)
         save_model(nlp, path, start.notice if start else None)
     return path
@@ -81,19 +80,15 @@ def write_download(counting: Counting, view: View, path: Path) -> None:
         rows = charted_rows([row for row in counts if row["share"] is not None])
         path.write_text(shares_figure(view.word, rows), "utf-8", errors="replace")
     else:
-        tagger, options = tagger_for(bench, words), bench.texts.job.options
-        used: dict[str, Any] = {"find": tagger.find or "auto", "threshold": None, "by": by}
-        used |= {"lines": options.lines, "commentary": options.commentary}
-        checks = counting.checks(tagger, words, Job())
-        counts.method = describe_method(
-            bench.folder.path, tagger.disambiguator, used, checks, counts
-        )
         write_counts_page(path, counts)
 
 
 def _concordance(bench: Bench, view: View) -> list[Record]:
     """As `tag --labels` writes it. A line that waits for its check has no guess."""
-    known, rows = bench.known(view.word), rows_in(bench, view)
+    known = bench.known(view.word)
+    for at in track(range(0, len(known.lines), _PER_STEP), "Reading the lines"):
+        bench.guess(known.lines, np.arange(at, min(at + _PER_STEP, len(known.lines))))
+    rows = rows_in(bench, view)
     lines, tagger, records = known.lines, bench.fitted().taggers.get(view.word), []
     for at in track(range(0, len(rows), _PER_STEP), "Writing the concordance"):
         some = rows[at : at + _PER_STEP]

@@ -11,7 +11,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
-from zlib import crc32
 
 from ..formats.inventories.files import senses_in
 from ..formats.jsonl import json_line, read_rows
@@ -28,6 +27,8 @@ from ..util.atomic import LOCK_FILE, remove_drafts, replacing
 from ..util.errors import WsdError
 
 HISTORY_FILE = "history.jsonl"
+
+_FINISHED = b"\n"  # An empty line follows each change that has reached its tables.
 
 Row = Mapping[str, Any]
 Table = dict[bytes, Record]
@@ -107,39 +108,39 @@ class Folder:
                 f"{table_path(self.path, name)} was changed by another program, so nothing was "
                 "saved over it. Stop the workbench and start it again, to read that file."
             )
-        before = {name: _digest(self.tables[name]) for name in change.tables}
-        self._replace(change, change.tables, change._asdict() | {"undo": is_undo, "before": before})
+        history = self.path / HISTORY_FILE
+        size = history.stat().st_size if history.exists() else 0
+        try:
+            self._replace(change, json_line(change._asdict() | {"undo": is_undo}))
+        except WsdError:
+            if all(self._stamp(name) == self._stamps[name] for name in change.tables):
+                with suppress(OSError):
+                    os.truncate(history, size)
+            raise
 
-    def _replace(self, change: Change, names: Sequence[str], entry: dict[str, Any] | None) -> None:
-        tables = {name: self._changed(name, change) for name in names}
+    def _replace(self, change: Change, entry: bytes) -> None:
+        tables, history = (
+            {n: self._changed(n, change) for n in change.tables},
+            self.path / HISTORY_FILE,
+        )
         with ExitStack() as drafts:
             for name, table in tables.items():
                 _write(
                     drafts.enter_context(replacing(table_path(self.path, name))), b"".join(table)
                 )
-            if entry:
-                self._append(json_line(entry))
+            _write(history, entry, "ab")
         _sync_folder(self.path)
-        self._stamps |= {name: self._stamp(name) for name in names}
+        self._stamps |= {name: self._stamp(name) for name in tables}
         self.tables = self.tables | tables
         self.revision += 1
+        with suppress(OSError), history.open("ab") as file:  # Without it, this is only done again.
+            file.write(_FINISHED)
 
     def _changed(self, name: str, change: Change) -> Table:
         table, place = dict(self.tables[name]), str(table_path(self.path, name))
         for row in change.removed.get(name, ()):
             table.pop(json_line(dict(row)), None)
         return table | _table(Record.at(place, row) for row in change.added.get(name, ()))
-
-    def _append(self, line: bytes) -> None:
-        with open(self.path / HISTORY_FILE, "ab", buffering=0) as file:
-            size = file.tell()
-            try:
-                while line:
-                    line = line[file.write(line) :]
-                os.fsync(file.fileno())
-            except OSError:
-                file.truncate(size)
-                raise
 
     def _read(self, name: str) -> Table:
         path, self._stamps[name] = table_path(self.path, name), self._stamp(name)
@@ -158,16 +159,18 @@ class Folder:
         *lines, torn = path.read_bytes().split(b"\n") if path.is_file() else [b""]
         if torn:
             os.truncate(path, path.stat().st_size - len(torn))
-        last, before = None, {}
+        unfinished = None
         for line in lines:
+            unfinished = None
             try:
-                entry = json.loads(line)
-                last, before = Change(*(entry[key] for key in Change._fields)), entry["before"]
-                self.done[-1:] = [] if entry["undo"] else [*self.done[-1:], last]
+                if line.strip():
+                    entry = json.loads(line)
+                    unfinished = Change(*(entry[key] for key in Change._fields))
+                    self.done[-1:] = [] if entry["undo"] else [*self.done[-1:], unfinished]
             except (ValueError, KeyError, TypeError):  # Undo cannot reach past a damaged line.
-                last, self.done = None, []
-        if last and (names := [n for n in last.tables if _digest(self.tables[n]) == before.get(n)]):
-            self._replace(last, names, None)
+                self.done = []
+        if unfinished:
+            self._replace(unfinished, b"")
 
     def _stamp(self, name: str) -> tuple[int, int]:
         with suppress(FileNotFoundError):
@@ -184,12 +187,8 @@ def _table(rows: Iterable[Record]) -> Table:
     return {json_line(dict(row)): row for row in rows}
 
 
-def _digest(table: Table) -> int:
-    return crc32(b"".join(table))
-
-
-def _write(path: Path, data: bytes) -> None:
-    with path.open("wb") as file:
+def _write(path: Path, data: bytes, mode: str = "wb") -> None:
+    with path.open(mode) as file:
         file.write(data)
         file.flush()
         os.fsync(file.fileno())

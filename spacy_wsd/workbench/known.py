@@ -53,7 +53,8 @@ class Known:
 
     @property
     def is_use(self) -> np.ndarray:
-        return ~self.have(Status.HELD, Status.DROPPED) & (self.senses != NOT_THIS_WORD)
+        is_found = ~self.lines.is_held & (self.lines.guesses != NOT_THIS_WORD)
+        return np.where(self.senses.astype(bool), self.senses != NOT_THIS_WORD, is_found)
 
     @property
     def present_senses(self) -> np.ndarray:
@@ -75,7 +76,8 @@ def _by_row(lines: Lines, table: Table, digests: Digests) -> dict[int, tuple[byt
     unread = {line: row for line, row in own.items() if line not in digests}
     read = (Identity(contexts_of(chunk)).uses.tolist() for chunk in chunks(unread.values()))
     digests.update(zip(unread, (use for chunk in read for use in chunk), strict=True))
-    by_digest = {digest: (line, own[line]) for line in own for digest in digests[line]}
+    ranked = sorted(own, key=lambda line: bool(joined_senses(own[line].targets[0])))
+    by_digest = {digest: (line, own[line]) for line in ranked for digest in digests[line]}
     if not (by_digest and len(lines)):
         return {}
     uses = lines.places["use"]

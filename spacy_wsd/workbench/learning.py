@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
+from itertools import islice
 from typing import Any, NamedTuple
 
 from ..data.label import LabelledText
@@ -23,7 +24,7 @@ from .folder import Table, word_of
 WAS = "was"
 """On a sense: its ids in the model that it came from."""
 
-_GROWTH = 1.4  # The shared settings are chosen again when the labels have grown by this factor.
+_GROWTH = 1.4
 
 
 class Lesson(NamedTuple):
@@ -61,24 +62,38 @@ class Follower:
         self._lesson: Lesson | None = None
         self._kept: frozenset[str] = frozenset()
         self._read: dict[bytes, tuple[LabelledText, list[Instance]]] = {}  # For each learner.
-        self._n_at_choice = 0
+        self._first: Table = {}
 
     def follow(self, lesson: Lesson, kept: frozenset[str] = frozenset()) -> set[str]:
         """`kept` are the origin's words to know. Returns the words whose answers may change."""
         before, self._lesson = self._lesson, None  # After an error, it starts again.
-        if before and before.senses == lesson.senses and kept == self._kept:
+        first = self._choosing(lesson.labels)
+        if before and (before.senses, self._kept, self._first) == (lesson.senses, kept, first):
             changed = self._relabel(before.labels, lesson.labels)
-            if changed and not self._refit(len(lesson.labels)):
-                changed |= set(map(word_of, lesson.senses))
         else:
             self._restart(lesson.senses, kept)
-            changed = self._relabel({}, lesson.labels) | set(map(word_of, lesson.senses))
-            self._refit(len(lesson.labels))
-        self._lesson, self._kept = lesson, kept
+            self._relabel({}, first)
+            self._fit()
+            self._relabel(first, lesson.labels)
+            changed = set(map(word_of, [*lesson.senses, *lesson.labels.values()]))
+            self.model = None
+        if changed or not self.model:
+            self._refit()
+        self._lesson, self._kept, self._first = lesson, kept, first
         return changed
 
+    def _choosing(self, labels: Table) -> Table:
+        """The first labels, from which the shared settings are chosen.
+
+        Their number grows in steps that depend on nothing else, so a restart gives the same model.
+        """
+        size = 0
+        while not self.origin and (larger := int(size * _GROWTH) + 1) <= len(labels):
+            size = larger
+        return dict(islice(labels.items(), size))
+
     def _restart(self, rows: Sequence[Record], kept: frozenset[str]) -> None:
-        senses, self._n_at_choice = senses_in(rows), 0
+        senses = senses_in(rows)
         if self.origin:
             self._trainer = Trainer.of(self.origin.with_models(lambda model: model.only(kept)))
         else:
@@ -112,19 +127,17 @@ class Follower:
             learner.set_labels([self._read[line][1][number] for line in added])
         return {word_of(old.get(line) or new[line]) for line in [*added, *removed]}
 
-    def _refit(self, n_labels: int) -> bool:
-        """Returns whether the shared settings were held."""
-        is_held = bool(self.origin) or n_labels < _GROWTH * self._n_at_choice
-        learners = self._trainer.learners
-        if not (is_held or learners[0].tasks()):
-            self.model = None
-            return False
-        for learner in learners:
-            learner.refit() if is_held else learner.fit()
-        self._n_at_choice = self._n_at_choice if is_held else n_labels
-        model = self._trainer.fit().with_models(lambda model: model.copy())
-        self.model = model if model.lexicon.entries else None
-        return is_held
+    def _fit(self) -> None:
+        for learner in self._trainer.learners:
+            if not self.origin and learner.tasks():
+                learner.fit()
+
+    def _refit(self) -> None:
+        if all(learner.model for learner in self._trainer.learners):
+            for learner in self._trainer.learners:
+                learner.refit()
+            model = self._trainer.fit().with_models(lambda model: model.copy())
+            self.model = model if model.lexicon.entries else None
 
     def doubts(self, word: str) -> dict[bytes, Doubt]:
         """By the line of the label, the most doubtful first."""

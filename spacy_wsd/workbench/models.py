@@ -27,6 +27,7 @@ class Fitted(NamedTuple):
     """The model at one moment."""
 
     revision: int = -1
+    tables: Mapping[str, Table] = {}  # What it has learnt.
     tagger: Tagger | None = None  # None if no word has a sense that it could give.
     taggers: Mapping[str, Tagger] = {}  # By word: of its own part alone.
     versions: Mapping[str, int] = {}  # By word. It rises when the word's answers may change.
@@ -58,26 +59,24 @@ class Models:
 
     def follow(self, tables: Mapping[str, Table], revision: int) -> Fitted:
         senses: dict[str, list[Record]] = defaultdict(list)
-        labels: dict[str, Table] = defaultdict(dict)
         for row in tables["senses"].values():
             senses[word_of(row)].append(row)
-        for line, row in tables["labels"].items():
-            if senses_of(row.targets[0]):
-                labels[word_of(row)][line] = row
+        labels = {line: row for line, row in tables["labels"].items() if senses_of(row.targets[0])}
+        labelled = set(map(word_of, labels.values()))
         self.anew, words = [], {word_of(row): row.get(FROM) for row in tables["words"].values()}
-        owners = {w: self._owner(w, own, senses[w], bool(labels[w])) for w, own in words.items()}
+        owners = {w: self._owner(w, own, senses[w], w in labelled) for w, own in words.items()}
         for name, follower in self.followers.items():
             own = [word for word in words if owners[word] is follower]
             lesson = Lesson(
                 [row for word in own for row in senses[word]],
-                {line: row for word in own for line, row in labels[word].items()},
+                {line: row for line, row in labels.items() if owners.get(word_of(row)) is follower},
             )
             others = follower.origin.lexicon.entries.keys() - words if follower.origin else ()
             kept = frozenset([*own, *(others if name.startswith(START) else ())])
             self._versions.update(follower.follow(lesson, kept))
         self._versions.update(w for w in words if owners[w] is not self.owners.get(w))
         self.owners = owners
-        self.fitted = self._as_fitted(revision, tables["labels"])
+        self.fitted = self._as_fitted(revision, tables)
         return self.fitted
 
     def _owner(
@@ -109,7 +108,7 @@ class Models:
         features = lead if isinstance(lead, Remembering) else self.features
         self.followers[name] = Follower(self.key, features, origin, annotated)
 
-    def _as_fitted(self, revision: int, labels: Table) -> Fitted:
+    def _as_fitted(self, revision: int, tables: Mapping[str, Table]) -> Fitted:
         parts = [follower.model for follower in self.followers.values() if follower.model]
         whole = Disambiguator([step for part in parts for step in part.steps])
         taggers = {
@@ -117,9 +116,11 @@ class Models:
             for word, own in self.owners.items()
             if own.model and own.model.lexicon.has(word)
         }
-        finding = self.fitted.finding + self._finds_otherwise(whole if parts else None, labels)
+        finding = self.fitted.finding + self._finds_otherwise(
+            whole if parts else None, tables["labels"]
+        )
         tagger = self._tagger(whole) if parts else None
-        return Fitted(revision, tagger, taggers, dict(self._versions), finding)
+        return Fitted(revision, tables, tagger, taggers, dict(self._versions), finding)
 
     def _tagger(self, model: Disambiguator) -> Tagger:
         return self.start.with_model(model) if self.start else Tagger(model, find=self.find)

@@ -14,6 +14,7 @@ from .known import Status
 from .lines import Lines
 
 MAX_CLUSTERS = 12
+IN_SIGHT = 4  # Lines that are offered ahead, the present one included.
 
 _FAIR_POOL, _DOUBTFUL_POOL, _MOST_TAKEN = 200, 100, 300
 _CLUSTERED, _TYPICAL = 600, 6

@@ -8,9 +8,10 @@ from typing import Any
 from ..builtin import PREFIX
 from ..corpus.reading import Words, read_words
 from ..corpus.terms import terms_of
+from ..corpus.uses import identify_targets
 from ..formats.inventories.files import is_inventory, read_inventories
 from ..formats.inventories.senses import SenseList
-from ..formats.records import Job, Options
+from ..formats.records import Job, Options, Record
 from ..formats.workbench import is_workbench, read_settings
 from ..pipeline.folders import model_folder
 from ..text.finder import check_find_mode
@@ -20,7 +21,7 @@ from .bench import Bench
 from .exports import MODEL_FOLDER
 from .folder import Folder, word_of
 from .models import Models
-from .senses import MAX_WORDS, add_words, adopt, senses_by_id
+from .senses import ADOPTED, MAX_WORDS, add_words, adopt, senses_by_id
 from .texts import Texts, found_again, remembered
 
 
@@ -82,9 +83,22 @@ def open_bench(path: Path, settings: dict[str, Any], words: Words | None, has_ne
     first = add_words(bench, wanted)
     folder.save_settings(settings)
     folder.apply(first)
-    folder.apply(adopt(bench, labels))
+    folder.apply(adopt(bench, _new_among(labels, folder)))
     folder.save_settings(settings | {"checksums": texts.checksums})
     return bench
+
+
+def _new_among(labels: list[Record], folder: Folder) -> list[Record]:
+    """A label of the texts is taken once, so that it never undoes a change made in the page."""
+    taken = (row for own in folder.done if own.action == ADOPTED for row in own.added["labels"])
+    old = [
+        *folder.tables["labels"].values(),
+        *folder.tables["checks"].values(),
+        *map(Record, taken),
+    ]
+    uses = [use for use, *_ in identify_targets([*old, *labels])] if labels else []
+    known = set(uses[: len(old)])
+    return [row for row, use in zip(labels, uses[len(old) :], strict=True) if use not in known]
 
 
 def _listed_otherwise(bench: Bench) -> list[str]:

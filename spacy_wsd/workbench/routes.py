@@ -21,7 +21,7 @@ from .bench import Bench
 from .folder import Change, word_of
 from .views import View
 
-_MOST_LINES, _OFFERED = 500, 8
+_MOST_LINES = 500
 
 
 class Outdated(WsdError):
@@ -30,6 +30,11 @@ class Outdated(WsdError):
 
 def routes(bench: Bench, meta: dict[str, Any]) -> Blueprint:
     api, counting = Blueprint("api", __name__), checking.Counting(bench)
+
+    @api.before_request
+    def note_word() -> None:
+        if request.endpoint != "api.state":
+            bench.active = request.args.get("word", bench.active)
 
     @api.get("/state")
     def state() -> dict[str, Any]:
@@ -84,13 +89,20 @@ def routes(bench: Bench, meta: dict[str, Any]) -> Blueprint:
 
     @api.get("/view")
     def view() -> dict[str, Any]:
-        bench.active = (asked := _view()).word
-        lines = bench.known(asked.word).lines
+        lines = bench.known((asked := _view()).word).lines
         if asked.sort != "next":
-            return {"ids": lines.ids[views.rows_in(bench, asked)].tolist()}
+            ids = lines.ids[views.rows_in(bench, asked)].tolist()
+            return {
+                "ids": ids,
+                "is_partial": asked.needs_guesses and len(bench.unguessed(lines)) > 0,
+            }
         among = views.filtered(bench, asked, np.arange(len(lines)))
         in_hand = lines.rows_of(_ids("but")).tolist()
-        return {"ids": lines.ids[offers.next_rows(bench, lines, among, _OFFERED, in_hand)].tolist()}
+        return {
+            "ids": lines.ids[
+                offers.next_rows(bench, lines, among, offers.IN_SIGHT, in_hand)
+            ].tolist()
+        }
 
     @api.get("/lines")
     def lines() -> dict[str, Any]:
@@ -125,6 +137,10 @@ def routes(bench: Bench, meta: dict[str, Any]) -> Blueprint:
         return {
             "rows": charted_rows(rows),
             "accuracy": next((own._asdict() for own in accuracy.values()), None),
+            "accuracy_by_group": {
+                group: own._asdict() for (group, _), own in counted.accuracy_by_group.items()
+            },
+            "passed_over": [(host, n) for (_, host), n in counted.tally.passed_over.most_common()],
             "skipped": counted.n_skipped,
             "dropped": sum(n for key, n in counted.tally.senses.items() if key[1] == NOT_THIS_WORD)
             + counted.tally.dropped.total(),
@@ -163,7 +179,7 @@ def routes(bench: Bench, meta: dict[str, Any]) -> Blueprint:
 
     @changes("/add-words")
     def add_words() -> Change:
-        typed = re.split("[,，、]", _given("words", str))
+        typed = re.split(r"[,，、]|(?<![!-~])\s+(?![!-~])", _given("words", str))
         return senses.add_words(bench, [word for word in typed if word.strip()] or [""])
 
     @changes("/remove-word")

@@ -11,7 +11,7 @@ from ..drafting.draft import Draft
 from ..formats.inventories.files import parts_of
 from ..formats.inventories.of_model import sense_rows
 from ..formats.inventories.ready_made import ready_made_rows
-from ..formats.inventories.replies import reply_rows
+from ..formats.inventories.replies import whole_words
 from ..formats.inventories.senses import SenseList, rename_senses
 from ..formats.marks import with_marks
 from ..formats.records import MAX_WORD, Record, checked, clean_name, senses_of
@@ -24,6 +24,7 @@ from .learning import WAS
 from .models import FROM, START
 
 MAX_WORDS, MAX_SENSES, MAX_GLOSS = 500, 200, 1000
+ADOPTED = "add labels"
 
 _TYPED = Record.at("What you typed", {})
 
@@ -81,7 +82,7 @@ def _rows_of(inventory: SenseList, word: str) -> list[Row]:
             more[target["sense"]]["examples"].append(with_marks(example["text"], ranges))
     for phrase, sense in inventory.phrases.get(word, {}).items():
         more.get(sense, {"phrases": []})["phrases"].append(phrase)
-    return [_tidy(rows[sense] | more[sense]) for sense in rows if sense != NOT_THIS_WORD]
+    return [_tidy(rows[s] | more[s] | inventory.writers.get((word, s), {})) for s in rows]
 
 
 def _joined(of_model: Sequence[Row], listed: Sequence[Row], word: str) -> list[Row]:
@@ -181,7 +182,7 @@ def take_reply(bench: Bench, word: str, reply: str) -> Change:
     """What a language model wrote, in answer to the prompt."""
     draft = draft_of(bench, word)
     n_before = len(draft.rows[word])
-    draft.take(reply_rows(reply, "The reply", Counter()))
+    draft.take(whole_words(reply, "The reply", Counter()))
     if len(draft.rows[word]) == n_before:
         raise WsdError(f"The reply has no table with examples of {word}. Paste all of it.")
     for row in draft.rows[word]:
@@ -210,7 +211,7 @@ def adopt(bench: Bench, labels: Sequence[Record]) -> Change:
     if len(words) > MAX_WORDS:
         raise WsdError(f"The workbench takes up to {MAX_WORDS} words, and these labels have more.")
     new_words = [{"word": word} for word in words[n_words:]]
-    return Change("add labels", "", added={"words": new_words, "senses": added, "labels": labels})
+    return Change(ADOPTED, "", added={"words": new_words, "senses": added, "labels": labels})
 
 
 def senses_by_id(bench: Bench, word: str) -> dict[str, dict[str, Any]]:
@@ -263,7 +264,8 @@ def _with_senses(
         _tidy({**row, "replaces": [s for s in row.get(WAS, ()) if s not in ids]}) for row in rows
     ]
     removed: dict[str, list[Any]] = {"senses": bench.folder.rows("senses", word)}
-    added: dict[str, list[Any]] = {"senses": rows}
+    refusals = [row for row in removed["senses"] if row.get("sense") == NOT_THIS_WORD]
+    added: dict[str, list[Any]] = {"senses": [*rows, *refusals]}
     for name in "labels", "checks":
         for row in bench.folder.rows(name, word):
             follow(copy := row.with_targets([dict(row.targets[0])]))

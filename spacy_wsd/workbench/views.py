@@ -36,12 +36,17 @@ class View(NamedTuple):
     search: str = ""
     like: str = ""  # The id of the line to compare with.
 
+    @property
+    def needs_guesses(self) -> bool:
+        is_sorted = self.sort in ("doubt", "familiarity", "likeness")
+        return is_sorted or bool(self.sense) or self.show == "dropped"
+
 
 def rows_in(bench: Bench, view: View) -> np.ndarray:
     if view.sort not in SORTS or view.show not in SHOWS:
         raise WsdError("This address names no view. Choose the word again.")
     known = bench.known(view.word)
-    if view.sense or view.sort in ("doubt", "familiarity") or view.show in ("doubted", "dropped"):
+    if view.needs_guesses:
         bench.fitted()
         stale = bench.unguessed(known.lines)
         is_new = known.lines.versions[stale] < 0

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ...data.inventory import MODEL_WRITTEN
 from ...util.errors import WsdError
 from ...util.memory import no_collection
 from ..columns import Columns
@@ -15,10 +15,10 @@ from ..jsonl import read_rows
 from ..marks import find_targets
 from ..records import MAX_WORD, SENSES_ARE, Job, Options, Record, checked, clean_name
 from ..sheets import SHEETS, open_sheets
-from ..source import extension, name_of, read_text
+from ..source import extension, first_lines, name_of, read_text
 from ..workbench import table_paths
 from . import moe, pinyin
-from .replies import WRITTEN_BY, is_reply, reply_rows
+from .replies import WRITTEN_BY, is_reply, whole_words
 from .senses import SenseList, overlay
 
 _SEPARATOR = re.compile(r"[|｜\r\n]+")
@@ -31,6 +31,15 @@ def is_inventory(path: Path) -> bool:
     """As against a plain list of words."""
     is_table = extension(path) in (*SHEETS, *_WORKBOOKS, *_JSON)
     return is_table or moe.is_pack(path) or bool(reply_in(path, Job()))
+
+
+def is_draft(path: Path, job: Job) -> bool:
+    """Whether it has the columns that `draft` writes or asks for."""
+    if extension(path) not in ("md", "txt", "csv", "tsv") or not path.is_file():
+        return False
+    with suppress(WsdError):
+        return any(WRITTEN_BY in line and "gloss" in line for line in first_lines(path, job)[:30])
+    return False
 
 
 def reply_in(path: Path, job: Job) -> str | None:
@@ -106,7 +115,7 @@ def _read_into(senses: SenseList, path: Path, job: Job, needs_senses: bool) -> N
 def inventory_rows(path: Path, job: Job, needs_senses: bool = True) -> Iterator[Record]:
     """With any other columns that the file has."""
     if reply := reply_in(path, job):
-        return _with_one_gloss(reply_rows(reply, name_of(path), job.skipped))
+        return _with_one_gloss(whole_words(reply, name_of(path), job.skipped))
     if extension(path) in _JSON:
         return read_rows(path, job)
     return _table_rows(path, job, needs_senses)
@@ -139,8 +148,8 @@ def _add_row(senses: SenseList, row: Record, needs_sense: bool) -> None:
     if gloss and glosses.get(sense) not in (None, gloss):
         raise row.error(f"the sense {sense} of {word} already has another gloss. Keep one.")
     glosses[sense] = glosses.get(sense) or gloss
-    if row.get(WRITTEN_BY) or row.get(SENSES_ARE) == MODEL_WRITTEN:
-        senses.has_written_examples = True
+    if said := {key: str(row[key]) for key in (WRITTEN_BY, SENSES_ARE) if row.get(key)}:
+        senses.writers[word, sense] = said
     if row.get(WRITTEN_BY):
         senses.drafted.append((word, sense))
     for old in parts_of(row, "replaces", "曾用"):

@@ -17,10 +17,12 @@ from ..records import MAX_WORD, Options, Record
 WRITTEN_BY = "written_by"
 """The column that names the language model which wrote a row."""
 BAD_EXAMPLES = "examples in a reply that do not show their word once"
+CUT_OFF = "rows of the last word of a reply that was cut off"
 BAD_ROWS = "rows of a reply that lack a word or a sense"
 
 _LONGEST_EXAMPLE, _LEAST_CONTEXT = 200, 2
 _SIGNS = re.compile(r"[ \t]*```|[ \t|:]*-+[ \t:]*\|[ \t|:]*-")
+_ROW = re.compile(r"\s*\|(?:[^|]+\|){4}[^|]*\[")
 _THINKING = re.compile(r"<(think|thinking)>.*?(?:</\1>|\Z)", re.DOTALL)
 _RULE = re.compile(r"[\s|:\-]*")
 _BAR = re.compile(r"(?<!\\)[|｜]")
@@ -35,13 +37,25 @@ def is_reply(text: str) -> bool:
     """It has a code fence or a Markdown table, or is a table copied with its small talk."""
     lines = [line for line in text.splitlines() if line.strip()]
     is_copied = f"\t{WRITTEN_BY}\t" in text and not all("\t" in line for line in lines)
-    return is_copied or any(map(_SIGNS.match, lines))
+    return is_copied or any(_SIGNS.match(line) or _ROW.match(line) for line in lines)
+
+
+def whole_words(text: str, name: str, skipped: Counter[str]) -> list[Record]:
+    """If a reply ends inside its code block, its last word may lack senses, and is left out."""
+    rows, lines = list(reply_rows(text, name, skipped)), text.splitlines()
+    fences = [number for number, line in enumerate(lines, 1) if line.lstrip().startswith("```")]
+    if rows and fences and fences[-1] < rows[-1].line:
+        skipped[CUT_OFF] += sum(row["word"] == rows[-1]["word"] for row in rows)
+        return [row for row in rows if row["word"] != rows[-1]["word"]]
+    return rows
 
 
 def reply_rows(text: str, name: str, skipped: Counter[str]) -> Iterator[Record]:
     """With the keys word, sense, gloss, examples and written_by."""
     columns, delimiter, word = None, "", ""
     for number, line in enumerate(_without_thinking(text).splitlines(), 1):
+        if not columns and _ROW.match(line):  # A reply that goes on where another stopped.
+            columns, delimiter = Columns(["word", "sense", "gloss", WRITTEN_BY], Options()), "|"
         if header := _header(line):
             columns, delimiter = header
         elif columns and delimiter in line and not _RULE.fullmatch(line):
@@ -54,7 +68,9 @@ def reply_rows(text: str, name: str, skipped: Counter[str]) -> Iterator[Record]:
             if not (fold_word(word) and roles["sense"]) or len(word) > MAX_WORD:
                 skipped[BAD_ROWS] += 1
                 continue
-            row = Record.at(f"{name}, line {number}", {"word": word, "sense": roles["sense"]})
+            row = Record.at(
+                f"{name}, line {number}", {"word": word, "sense": roles["sense"]}, line=number
+            )
             places = [*columns.of_examples, *range(len(columns.plain), len(cells))]
             written = (own for n in places if n < len(cells) for own in _BREAK.split(cells[n]))
             examples = [_example(row, own.strip()) for own in written if own.strip()]

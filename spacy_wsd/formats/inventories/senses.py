@@ -21,7 +21,8 @@ class SenseList:
     phrases: Phrases = field(default_factory=dict)
     dictionary: Phrases = field(default_factory=dict)  # Others, which the user did not choose.
     drafted: list[tuple[str, str]] = field(default_factory=list)  # Rows with `written_by`.
-    has_written_examples: bool = False  # Whether a language model wrote any.
+    # By word and sense: the cells that say that a language model wrote it.
+    writers: dict[tuple[str, str], dict[str, str]] = field(default_factory=dict)
     # By word and old id: the sense that replaces it, and the place that says so.
     successors: dict[str, dict[str, tuple[str, str]]] = field(default_factory=dict)
 

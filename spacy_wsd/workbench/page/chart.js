@@ -1,5 +1,6 @@
 // The model's accuracy, and each sense's share in each group, with their 95% intervals.
 
+import { ALL_LINES, go } from "./address.js";
 import { button, el, percent } from "./dom.js";
 import { number, t } from "./language.js";
 import { senseColour, TEXT } from "./store.js";
@@ -37,6 +38,32 @@ function accuracy(own) {
   );
 }
 
+function groupAccuracy([group, own]) {
+  return el(
+    "span",
+    {},
+    `${group} `,
+    el("b", {}, percent(own.right)),
+    el("span.range", {}, ` ${range(own.low, own.high)}`),
+  );
+}
+
+/** No interval allows for these, so the user must look at them. */
+function leftOut(counts) {
+  const nPassed = counts.passed_over.reduce((sum, [, count]) => sum + count, 0);
+  const hosts = counts.passed_over
+    .slice(0, 3)
+    .map(([host, count]) => `${host} ${number(count)}`)
+    .join(", ");
+  const reasons = [
+    nPassed > 0 &&
+      t("Not counted, as parts of longer words: {n} ({hosts}).", { n: nPassed, hosts }),
+    counts.dropped > 0 && t("Taken for a name or another word: {n}.", { n: counts.dropped }),
+  ].filter(Boolean);
+  const show = button(t("Show them"), () => go({ ...ALL_LINES, show: "dropped" }), "link");
+  return reasons.length > 0 && el("p.hint", {}, `${reasons.join(" ")} `, show);
+}
+
 /** `show` opens the lines behind a bar. */
 export function results(counts, hasGroups, show) {
   const bySense = new Map();
@@ -55,13 +82,16 @@ export function results(counts, hasGroups, show) {
           el("span.figure.total", {}, number(row.count)),
         ];
         return button(parts, () => show(row), hasGroups ? "share.grouped" : "share", {
-          title: t("Show these lines"),
+          title: t("Show the lines that have this label or guess"),
         });
       }),
     ),
   );
   return [
     accuracy(counts.accuracy),
+    hasGroups &&
+      counts.accuracy &&
+      el(".by-group", {}, Object.entries(counts.accuracy_by_group).map(groupAccuracy)),
     counts.skipped > 0 &&
       el(
         "p.hint",
@@ -70,15 +100,7 @@ export function results(counts, hasGroups, show) {
           n: counts.skipped,
         }),
       ),
-    !counts.accuracy &&
-      counts.dropped > 0 &&
-      el(
-        "p.hint",
-        {},
-        t("Matches that the model took for a name or another word, and left out: {n}.", {
-          n: counts.dropped,
-        }),
-      ),
+    leftOut(counts),
     counts.undrawn > 0 &&
       el(
         "p.hint",

@@ -80,6 +80,7 @@ export class Check {
 
   async fetchCounts() {
     if (!this.results.childElementCount) fill(this.results, el("p.hint", {}, t("Counting…")));
+    this.results.ariaBusy = true;
     try {
       const counts = await get("counts", this.query);
       const show = (row) =>
@@ -93,6 +94,7 @@ export class Check {
     } catch (error) {
       fill(this.results, el("p.fault", {}, error.message));
     }
+    this.results.ariaBusy = false;
   }
 
   move(index) {
@@ -105,7 +107,7 @@ export class Check {
   visit() {
     this.checks = null;
     note({ at: "" });
-    this.load();
+    return this.load();
   }
 
   draw() {
@@ -131,7 +133,7 @@ export class Check {
       const text = checks.length
         ? t("Stop when the intervals are narrow enough for your purpose.")
         : t(
-            "Twenty checks for each group tell how often the model is right, and correct the counts.",
+            "Checks tell how often the model is right, and correct the counts. They come twenty for each group at a time.",
           );
       const draw = button(
         checks.length ? t("Draw more") : t("Draw a sample"),

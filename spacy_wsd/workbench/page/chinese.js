@@ -65,8 +65,9 @@ export const CHINESE = {
   "Lines that you have not yet seen were left as they are.": "尚未显示过的行没有改动。",
   Lines: "索引行",
   "Look at the lines, or add another word.": "请查看索引行，或添加别的词。",
-  "Matches that the model took for a name or another word, and left out: {n}.":
-    "模型认为是专名或别的词而未计入的匹配：{n} 个。",
+  "Not counted, as parts of longer words: {n} ({hosts}).":
+    "因在更长的词里而未计入：{n} 个（{hosts}）。",
+  "Taken for a name or another word: {n}.": "被当作专名或别的词：{n} 个。",
   "Merge into": "合并到",
   "Name of the sense": "义项名称",
   Name: "名称",
@@ -93,7 +94,7 @@ export const CHINESE = {
   Senses: "义项",
   "Show all uses": "显示全部用例",
   "Show them": "查看这些匹配",
-  "Show these lines": "查看这些行",
+  "Show the lines that have this label or guess": "查看标注或猜测为此义项的行",
   Show: "显示",
   "Skipped checks: {n}. They may have any sense, so they widen the intervals.":
     "跳过了 {n} 条抽检。它们可能是任何义项，所以区间会变宽。",
@@ -133,8 +134,8 @@ export const CHINESE = {
   "This line": "当前行",
   "This view cannot be shown": "无法显示这个视图",
   "This word's figure": "这个词的图",
-  "Twenty checks for each group tell how often the model is right, and correct the counts.":
-    "每组抽检二十条，就能估计模型的正确率，并校正统计数字。",
+  "Checks tell how often the model is right, and correct the counts. They come twenty for each group at a time.":
+    "抽检可以估计模型的正确率，并校正统计数字。每次每组抽二十条。",
   "Type a word, in either script. You will see its uses at once, with ready-made senses if there are any.":
     "输入一个词，繁简均可。马上就能看到它的用例；如有现成义项，也会一并给出。",
   "Undone: {action}": "已撤销：{action}",

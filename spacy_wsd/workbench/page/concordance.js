@@ -12,6 +12,7 @@ import { complain, NOT_THIS_WORD, notSaved, save, senses, store, word } from "./
 import { noLines, toolbar } from "./toolbar.js";
 
 const FETCHED_AHEAD = 16;
+const IN_SIGHT = 4; // Of the lines that teach most, the present one included.
 const MOST_SELECTED = 2000;
 
 export class Concordance {
@@ -65,15 +66,11 @@ export class Concordance {
 
   async open() {
     this.isOpened = true;
-    const { ids } = await get("view", this.view);
+    const { ids, is_partial: isPartial } = await get("view", this.view);
     if (this.isClosed) return;
     const at = Number(view.at || NaN);
     this.ids = this.isNext && view.at ? [at, ...ids.filter((id) => id !== at)] : ids;
-    const needsGuesses =
-      this.view.sense ||
-      ["doubt", "familiarity", "likeness"].includes(this.view.sort) ||
-      this.view.show === "dropped";
-    this.isPartial = Boolean(needsGuesses) && store.state.unread > 0;
+    this.isPartial = isPartial;
     fill(this.nothing, this.ids.length === 0 && noLines());
     this.scroller.resize(this.ids.length);
     this.move(Math.max(this.ids.indexOf(at), 0));
@@ -103,24 +100,18 @@ export class Concordance {
     this.element.dataset.guessed = revision;
   }
 
-  /** The lines up to the cursor stay, and those after it are chosen again. */
+  /** A line that is in sight stays where it is, so new ones only join at the end. */
   async fetchOffers() {
-    const { ids } = await get("view", {
-      ...this.view,
-      but: this.ids.slice(0, this.cursor + 1).slice(-200),
-    });
-    if (this.isClosed) return;
-    const kept = this.ids.slice(0, this.cursor + 1);
-    const done = this.ids
-      .slice(this.cursor + 1)
-      .filter((id) => this.saving.has(id) || this.lines.get(id)?.sense);
-    const offered = ids.filter((id) => !kept.includes(id) && !done.includes(id));
+    const lacking = () => this.cursor + IN_SIGHT + Number(this.isWaiting) - this.ids.length;
+    if (lacking() <= 0) return;
+    const { ids } = await get("view", { ...this.view, but: this.ids.slice(-200) });
+    const offered = ids.filter((id) => !this.ids.includes(id)).slice(0, Math.max(lacking(), 0));
     const { lines } = await get("lines", { ...this.view, ids: offered });
-    // The user may have gone on in the meantime.
-    if (this.cursor + 1 !== kept.length) return void this.offer();
+    if (this.isClosed) return;
     for (const line of lines) this.lines.set(line.id, line);
-    this.ids = [...kept, ...done, ...offered];
+    this.ids.push(...offered);
     this.scroller.resize(this.ids.length);
+    if (this.isWaiting && !offered.length) toast(t("Every line has been dealt with"));
     if (this.isWaiting) this.move(this.cursor + 1);
     this.draw();
   }
@@ -166,7 +157,9 @@ export class Concordance {
         el(
           "span.citation",
           { title: `${line.citation} (${line.place})` },
-          el("span", {}, line.citation),
+          line.citation
+            .split(/(?<=》) /)
+            .map((part) => el("span", {}, part.replace(/[《》]/g, ""))),
         ),
         context(line),
         el("span.verdict", {}, verdict(line, saving)),
@@ -197,6 +190,7 @@ export class Concordance {
     note({ at: String(this.ids[this.cursor]) });
     this.draw();
     this.load();
+    if (this.isNext && !link.unsaved) this.offer();
   }
 
   toggle(index) {
@@ -205,9 +199,17 @@ export class Concordance {
     this.draw();
   }
 
-  /** Goes to a line, if it is in this view. */
-  visit(id) {
-    if (this.ids?.includes(id)) this.move(this.ids.indexOf(id));
+  /** Goes to a line. One that this view lacks is put at the cursor. */
+  async visit(id) {
+    if (!this.ids || id === undefined) return;
+    if (!this.ids.includes(id)) {
+      this.ids.splice(this.cursor, 0, id);
+      this.scroller.resize(this.ids.length);
+      fill(this.nothing);
+    }
+    this.move(this.ids.indexOf(id));
+    this.fresh = new Set();
+    await this.load();
   }
 
   choose(sense) {

@@ -1,6 +1,6 @@
 // Clusters of uses. Naming one makes a sense, and labels only the lines that are shown and ticked.
 
-import { go, view } from "./address.js";
+import { ALL_LINES, go, view } from "./address.js";
 import { el, empty, fill, form, menu, toast } from "./dom.js";
 import { t } from "./language.js";
 import { context, verdict } from "./line.js";
@@ -8,7 +8,7 @@ import { get, oneAtATime } from "./server.js";
 import { complain, notSaved, save, senses, store, word } from "./store.js";
 
 export class Discover {
-  keys = [];
+  keys = [{ keys: ["n"], label: t("next"), run: () => go({ ...ALL_LINES, sort: "next" }) }];
 
   constructor() {
     this.word = view.word;

@@ -27,6 +27,7 @@ export function drawHeader() {
     el("img", { src: "icon.svg", alt: "" }),
     el("h1", {}, texts.folder),
     el("span.about", { title: texts.account.join("\n") }, about.join(" · ")),
+    el("", { id: "progress", role: "status" }),
     saved,
     button(t("Save the model"), (event) => saveModel(event.currentTarget)),
     downloads(),

@@ -10,6 +10,7 @@ const CODES = {
   Delete: "Backspace",
 };
 let bindings = [];
+let waiting = null;
 
 /** Each binding has `keys`, `run`, and for the legend `label` and `shown`. */
 export function bindKeys(list) {
@@ -24,13 +25,26 @@ export function bindKeys(list) {
           type: "button",
           tabIndex: -1,
           disabled: own.keys.length > 4,
-          onclick: () => own.run(own.keys[0], {}),
+          onclick: () => press({ name: own.keys[0], event: {} }),
         },
         el("kbd", {}, own.shown ?? own.keys[0].toUpperCase()),
         own.label,
       ),
     ),
   );
+}
+
+/** Keys wait while the cursor is on its way to another line. They follow if `work` gives true. */
+export async function holdKeys(work) {
+  const held = (waiting = []);
+  const mayFollow = await work;
+  waiting = null;
+  for (const own of held) if (mayFollow || ["u", "Ctrl+z"].includes(own.name)) press(own);
+}
+
+function press({ name, event }) {
+  if (waiting) waiting.push({ name, event });
+  else bindings.find((own) => own.keys.includes(name))?.run(name, event);
 }
 
 export const DIGITS = [..."1234567890"];
@@ -56,7 +70,7 @@ addEventListener("keydown", (event) => {
   if (!binding) return;
   event.preventDefault();
   // A key that is held down must not label lines which nobody has read.
-  if (!event.repeat || binding.repeats) binding.run(name, event);
+  if (!event.repeat || binding.repeats) press({ name, event });
 });
 
 // A button that was clicked would keep the focus, and take the next Enter for itself.

@@ -2,7 +2,7 @@
 
 import { el, percent } from "./dom.js";
 import { t } from "./language.js";
-import { senseColour, senseName, TEXT } from "./store.js";
+import { NOT_THIS_WORD, senseColour, senseName, TEXT } from "./store.js";
 
 export function context(line) {
   return [
@@ -27,16 +27,9 @@ export function chip(kind, sign, sense, title) {
 
 const remark = (text, title) => el("span.remark", { title }, text);
 
-function guess(line) {
-  if (!line.guess) return null;
-  const title = line.unfamiliar
-    ? t("Unlike any labelled use. It may have a new sense.")
-    : t("The model's guess");
-  const score = line.status !== "dropped" && line.score !== null && percent(line.score);
-  return [
-    chip("guess", line.unfamiliar ? "!" : "?", line.guess, title),
-    el("span.score", {}, score),
-  ];
+function guess(line, sign, title) {
+  const score = line.guess !== NOT_THIS_WORD && line.score !== null && percent(line.score);
+  return line.guess && [chip("guess", sign, line.guess, title), el("span.score", {}, score)];
 }
 
 /** `saving` is what was given to the line and is not yet on disk. */
@@ -65,10 +58,12 @@ export function verdict(line, saving) {
     case "drawn":
       return remark(`◇ ${t("waits for its check")}`);
     case "skipped":
-      return remark(`↷ ${t("skipped")}`);
+      return line.guess ? guess(line, "↷", t("skipped")) : remark(`↷ ${t("skipped")}`);
     case "held":
       return remark(t("passed over: {host}", { host: line.host }));
     default:
-      return guess(line);
+      return line.unfamiliar
+        ? guess(line, "!", t("Unlike any labelled use. It may have a new sense."))
+        : guess(line, "?", t("The model's guess"));
   }
 }

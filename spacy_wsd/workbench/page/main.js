@@ -1,12 +1,12 @@
 // Puts the parts of the page together, and keeps them up to date.
 
-import { go, view, watchAddress } from "./address.js";
+import { ALL_LINES, go, view, watchAddress } from "./address.js";
 import { Check } from "./check.js";
 import { Concordance } from "./concordance.js";
 import { Discover } from "./discover.js";
 import { button, byId, dialog, el, empty, fill, toast } from "./dom.js";
 import { drawHeader, drawLink, drawNotices, setTheme } from "./header.js";
-import { bindKeys } from "./keys.js";
+import { bindKeys, holdKeys } from "./keys.js";
 import { language, t } from "./language.js";
 import { drawSenses } from "./senses.js";
 import { get, link } from "./server.js";
@@ -37,7 +37,7 @@ function draw() {
   }
   document.title = [view.word, "spacy-wsd"].filter(Boolean).join(" · ");
   document.body.classList.toggle("is-new", !names.length);
-  drawIfChanged(drawWords, state.words, view.word);
+  drawIfChanged(drawWords, state.words, view.word, word()?.tallies?.uses);
   drawIfChanged(drawTabs, view.word, view.tab, view.sort, word()?.can_guess);
   drawIfChanged(drawSensePanel, {
     ...word(),
@@ -122,22 +122,37 @@ function drawProgress() {
   fill(byId("progress"), task && [el("span", {}, t(task.what)), bar]);
 }
 
+/** Returns whether the cursor is where the user expects it, so that waiting keys may follow. */
 async function undo() {
   try {
     const undone = await save("undo");
-    toast(t("Undone: {action}", { action: t(undone.action) }));
+    toast(`${t("Undone: {action}", { action: t(undone.action) })} · ${undone.word}`);
+    const isCheck = undone.action === "check";
+    const isOfLine = isCheck || undone.lines.length > 0;
+    const place = isOfLine ? { tab: isCheck ? "check" : "lines" } : {};
+    if (isOfLine && undone.word === view.word && place.tab === view.tab) {
+      await tab?.visit(undone.lines[0]);
+      return true;
+    }
     await refresh();
     const isThere = store.state.words.some((own) => own.word === undone.word);
-    if (isThere && undone.word !== view.word)
-      go({ word: undone.word, at: String(undone.lines[0] ?? "") });
-    else if (undone.lines.length || undone.action === "check") tab?.visit?.(undone.lines[0]);
+    if (isThere && (isOfLine || undone.word !== view.word)) {
+      go({
+        ...ALL_LINES,
+        tab: view.tab,
+        ...place,
+        word: undone.word,
+        at: String(undone.lines[0] ?? ""),
+      });
+    }
   } catch (error) {
     if (store.state.undo) notSaved(error);
     else toast(error.message);
   }
+  return false;
 }
 
-const undoKey = { keys: ["u", "Ctrl+z"], label: t("undo"), run: undo };
+const undoKey = { keys: ["u", "Ctrl+z"], label: t("undo"), run: () => holdKeys(undo()) };
 
 document.documentElement.lang = language === "zh" ? "zh-Hans" : "en";
 setTheme();

@@ -64,7 +64,7 @@ function senseRow(own, index, tallies, choose) {
       { title: own.gloss },
     ),
     button(
-      `✓ ${number(labels)}`,
+      `✓ ${tallies ? number(labels) : "…"}`,
       () => go({ ...ALL_LINES, show: "labelled", sense: own.sense }),
       "tally",
       { title: t("{n} label|{n} labels", { n: labels }) },
@@ -193,7 +193,8 @@ async function askModel() {
     el("p", {}, t("2. Paste the whole reply here.")),
     reply,
   ];
-  dialog(t("Ask a language model"), body, t("Add the senses and examples"), () =>
+  const box = dialog(t("Ask a language model"), body, t("Add the senses and examples"), () =>
     save("reply", { reply: reply.value }),
   );
+  box.oncancel = (event) => reply.value && event.preventDefault();
 }

@@ -48,7 +48,7 @@ export function toolbar() {
     id: "search",
     type: "search",
     value: view.search,
-    placeholder: t("Search the lines"),
+    placeholder: `${t("Search the lines")} ↵`,
     "aria-label": t("Search the lines"),
   });
   const [choices, count] = [el(".menus"), el(".count")];

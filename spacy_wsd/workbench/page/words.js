@@ -1,7 +1,7 @@
 import { go, view } from "./address.js";
 import { button, byId, el, fill, form } from "./dom.js";
 import { number, t } from "./language.js";
-import { notSaved, refresh, save, store, TEXT } from "./store.js";
+import { notSaved, refresh, save, store, TEXT, word } from "./store.js";
 
 export function addWordForm(properties = {}) {
   const input = el("input", {
@@ -34,7 +34,7 @@ export function drawWords() {
       const figures = el(
         "span.figures",
         {},
-        own.matches === null ? "…" : number(own.matches),
+        number((own.word === view.word && word()?.tallies?.uses) || (own.matches ?? "…")),
         own.labels > 0 && el("b", {}, `✓ ${number(own.labels)}`),
       );
       const properties = {
