@@ -8,11 +8,10 @@ import shutil
 import subprocess
 import sys
 import time
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from http.client import HTTPException
-from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Timer
@@ -159,7 +158,7 @@ def _pressed(page: Any) -> np.ndarray:
 
 
 def next_lines(data: Path) -> None:
-    """The training set is the texts, and its labels answer. The words take turns."""
+    """The training set is the texts, and its labels answer."""
     train, test = semeval(data)
     rows = []
     for name, n_seeds in ("next", 3), ("random order", 5):
@@ -190,14 +189,11 @@ def _labelled(train: list[Record], test: list[Record], takes_next: bool, seed: i
             for own in bench.lines.values()
             for n in range(len(own))
         }
-        order, scores = (places[number] for number in range(len(pool))), []
-        turns, queues = cycle(bench.lines.values()), defaultdict[str, list[int]](list)
-        for size in range(1, SIZES[-1] + 1):
-            if takes_next:
-                offered = ((own, row) for own in turns for row in _taken(bench, own, queues))
-                lines, row = next(offered)
-            else:
-                lines, row = next(order)
+        order, scores = (
+            _offered(bench) if takes_next else map(places.__getitem__, range(len(pool))),
+            [],
+        )
+        for size, (lines, row) in zip(range(1, SIZES[-1] + 1), order, strict=False):
             sense = pool[lines.places["record"][row]].targets[0]["sense"]
             given = {int(lines.ids[row]): sense}
             bench.folder.apply(labelling.label_lines(bench, lines.word, given, "chosen"))
@@ -209,12 +205,16 @@ def _labelled(train: list[Record], test: list[Record], takes_next: bool, seed: i
     return scores
 
 
-def _taken(bench: Bench, lines: Lines, queues: dict[str, list[int]]) -> list[int]:
-    """The first of the lines in sight, which stay as they are, as they do in the page."""
-    queue, everything = queues[lines.word], np.arange(len(lines))
-    queue += offers.next_rows(bench, lines, everything, offers.IN_SIGHT, queue)
-    taken, queue[:] = queue[:1], queue[1 : offers.IN_SIGHT]
-    return taken
+def _offered(bench: Bench) -> Iterator[tuple[Lines, int]]:
+    """As a user who presses W, and labels the lines that are then in sight."""
+    n_labels: Counter[str] = Counter()
+    while True:
+        for own in bench.lines.values():
+            bench.guess(own, own.fair_sample)
+        lines = bench.lines[offers.neediest_word(bench, n_labels)]
+        rows = offers.next_rows(bench, lines, np.arange(len(lines)), offers.IN_SIGHT)
+        n_labels[lines.word] += len(rows) or len(lines)
+        yield from ((lines, row) for row in rows)
 
 
 def kills(data: Path) -> None:

@@ -27,6 +27,8 @@ TEMPLATES = [
     "C[1,3]",
 ]
 SETTINGS = {"templates": TEMPLATES, "ready_made": False, "skips_names": True}
+# One sense of each is itself a name, so the filter for names must leave them alone.
+WITH_A_NAME = "苹果 小米 火箭 包头 开封 三重 淡水 直隶 蒙古 满洲 东北 大陆 火星 春秋 五代 西方"
 LICENCE = "Apache-2.0"
 
 
@@ -45,6 +47,8 @@ def build(
     [model] = disambiguator_of(nlp).leads
     entries = model.lexicon.entries
     entries.update({word: entry._replace(is_ready_made=True) for word, entry in entries.items()})
+    for word in WITH_A_NAME.split():
+        model.names = model.names and model.names.without(word)
     # Words that a user adds later draw on it, as they do in any `standard` model.
     voter, settings = model.encoder_voter, {"ready_made": True}
     voter.classifier, model.style = voter.classifier.with_settings(settings), style

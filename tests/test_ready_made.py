@@ -63,6 +63,9 @@ def test_plain_cases_in_either_script(modern):
 def test_the_part_of_a_name_is_not_answered():
     assert senses_of(CLASSICAL, "汉王乃使韩信将兵击赵。", words="信") == []
     assert len(senses_of(CLASSICAL, "其言不实，民莫之信。", words="信")) == 1
+    assert senses_of(MODERN, "这个介面让苹果电脑惊为天人。", words="苹果") == [
+        ("苹果", "apple_brand")
+    ]
 
 
 def test_text_with_no_punctuation_is_not_taken_for_names(data):

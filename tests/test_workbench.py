@@ -58,6 +58,19 @@ def test_a_few_offered_labels_teach_the_rest(client):
     assert "flower" in cli("senses", "work/model").stdout
 
 
+def test_the_word_that_needs_labels_most_is_named(client):
+    client.change("add-words", words="了")
+    client.change(
+        "delete-senses",
+        word="了",
+        senses=[own["sense"] for own in client.get("state", word="了")["word"]["senses"]],
+    )
+    client.label_some(12)
+    client.settled()
+    client.get("lines", word="了", ids=",".join(map(str, client.get("view", word="了")["ids"])))
+    assert client.settled()["neediest"] == "了"
+
+
 def test_a_restart_gives_the_same_model():
     with opened("books", "work", inventory="senses.csv") as client:
         client.label_some(13)

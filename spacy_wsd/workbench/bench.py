@@ -163,12 +163,20 @@ class Bench:
     def _steps(self) -> Iterator[None]:
         while True:
             yield from self.find()
-            if (lines := self.lines.get(self.active)) is None:
+            if not (
+                step := next(filter(None, map(self._next_step, [self.active, *self.lines])), None)
+            ):
                 return
-            if not len(rows := self.unguessed(lines)):
-                return
-            # Those that were never guessed go in random order, so that the first are a fair sample.
-            new = rows[lines.versions[rows] < 0]
-            new = new[np.argsort(lines.places["use"][new, 0])[:_NEW_PER_STEP]]
-            self.guess(lines, new if len(new) else rows[:_READ_PER_STEP])
+            self.guess(*step)
             yield
+
+    def _next_step(self, word: str) -> tuple[Lines, np.ndarray] | None:
+        """All lines of the active word are guessed, and a fair sample of each other word's."""
+        if (lines := self.lines.get(word)) is None:
+            return None
+        rows = self.unguessed(lines)
+        rows = rows if word == self.active else np.intersect1d(rows, lines.fair_sample)
+        # Those that were never guessed go in random order, so that the first are fair too.
+        new = rows[lines.versions[rows] < 0]
+        new = new[np.argsort(lines.places["use"][new, 0])[:_NEW_PER_STEP]]
+        return (lines, new if len(new) else rows[:_READ_PER_STEP]) if len(rows) else None

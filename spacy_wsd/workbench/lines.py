@@ -19,6 +19,8 @@ from ..util.errors import WsdError
 from ..util.progress import track
 from .texts import Texts
 
+FAIR_SAMPLE = 200
+
 _COLUMNS = np.dtype([("record", "<i8"), ("start", "<i8"), ("end", "<i8"), ("use", "<u8", 2)])
 
 
@@ -57,6 +59,10 @@ class Lines:
         """The rows of the uses, without copies, in an order that is random and always the same."""
         rows = np.flatnonzero(~self.is_held)
         return rows[np.unique(scramble(self.places["use"][rows, 0]), return_index=True)[1]]
+
+    @property
+    def fair_sample(self) -> np.ndarray:
+        return self.shuffled[:FAIR_SAMPLE]
 
     def rows_of(self, ids: Sequence[int]) -> np.ndarray:
         """Without those that are no longer matches."""

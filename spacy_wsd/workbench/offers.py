@@ -1,6 +1,6 @@
 """Lines that the workbench chooses by comparing uses: the next to label, clusters, and the like."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,12 +11,12 @@ from ..training.picking import clusters_of, most_teaching
 from ..util.progress import track
 from .bench import Bench
 from .known import Status
-from .lines import Lines
+from .lines import FAIR_SAMPLE, Lines
 
 MAX_CLUSTERS = 12
 IN_SIGHT = 4  # Lines that are offered ahead, the present one included.
 
-_FAIR_POOL, _DOUBTFUL_POOL, _MOST_TAKEN = 200, 100, 300
+_DOUBTFUL_POOL, _MOST_TAKEN = 100, 300
 _CLUSTERED, _TYPICAL = 600, 6
 _PER_STEP, _NEW_AT_ONCE = 1000, 1000
 
@@ -42,8 +42,8 @@ def next_rows(
     is_taken[list(in_hand)], is_open[list(in_hand)] = True, False
     if not len(rows := lines.shuffled[is_open[lines.shuffled]]):
         return []
-    rest = rows[_FAIR_POOL:][~np.isnan(lines.scores[rows[_FAIR_POOL:]])]
-    pool = np.append(rows[:_FAIR_POOL], rest[np.argsort(lines.scores[rest])[:_DOUBTFUL_POOL]])
+    rest = rows[FAIR_SAMPLE:][~np.isnan(lines.scores[rows[FAIR_SAMPLE:]])]
+    pool = np.append(rows[:FAIR_SAMPLE], rest[np.argsort(lines.scores[rest])[:_DOUBTFUL_POOL]])
     bench.guess(lines, pool)
     taken = lines.shuffled[is_taken[lines.shuffled]][:_MOST_TAKEN]
     vectors = vectors_of(bench, lines, np.append(pool, taken))
@@ -51,6 +51,18 @@ def next_rows(
     familiarities = np.nan_to_num(lines.familiarities[pool], nan=1)
     picks = most_teaching(vectors, scores, familiarities, min(count, len(pool)))
     return [int(pool[n]) for n, _ in picks]
+
+
+def neediest_word(bench: Bench, n_labels: Mapping[str, int]) -> str:
+    """Where a label would mend most guesses: much doubt in the texts, and few labels so far."""
+
+    def need(lines: Lines) -> float:
+        rows = lines.fair_sample[lines.versions[lines.fair_sample] >= 0]
+        n_open = len(lines.shuffled) - (n_given := n_labels.get(lines.word, 0))
+        doubt = 1 - np.nan_to_num(lines.scores[rows]).mean() if len(rows) else 0
+        return float(doubt * n_open / (n_given + 2) ** 0.5)
+
+    return max(bench.lines.values(), key=need).word if len(bench.lines) > 1 else ""
 
 
 def likeness(bench: Bench, lines: Lines, row: int, rows: np.ndarray) -> np.ndarray:

@@ -46,6 +46,7 @@ def routes(bench: Bench, meta: dict[str, Any]) -> Blueprint:
             "revision": folder.revision,
             "undo": folder.done[-1][:2] if folder.done else None,
             "words": [_word(own, labelled[own]) for own in bench.words],
+            "neediest": offers.neediest_word(bench, labelled),
             "word": _about(word) if word in bench.words else None,
             "unread": int(np.sum(lines.versions[bench.unguessed(lines)] < 0)) if lines else 0,
             "is_settled": bench.is_found and not (lines and len(bench.unguessed(lines))),

@@ -58,6 +58,7 @@ export const CHINESE = {
   "Label a line of each sense, and the guesses will start.": "每个义项标注一行，模型就会开始猜测。",
   "Label these lines": "标注这些行",
   "Label what teaches most": "标注最有用的行",
+  "Labels of this word would help most. Press W to go there.": "现在标注这个词最有用。按 W 前往。",
   "Labels are saved": "标注已保存",
   "Light or dark": "浅色或深色",
   "Lines that were drawn for checking are answered under Check.":

@@ -37,7 +37,7 @@ function draw() {
   }
   document.title = [view.word, "spacy-wsd"].filter(Boolean).join(" · ");
   document.body.classList.toggle("is-new", !names.length);
-  drawIfChanged(drawWords, state.words, view.word, word()?.tallies?.uses);
+  drawIfChanged(drawWords, state.words, state.neediest, view.word, word()?.tallies?.uses);
   drawIfChanged(drawTabs, view.word, view.tab, view.sort, word()?.can_guess);
   drawIfChanged(drawSensePanel, {
     ...word(),
@@ -67,7 +67,7 @@ function openTab() {
   tab = new (TABS[view.tab] ?? Concordance)();
   fill(byId("stage"), tab.element);
   drawn.delete(drawWaiting);
-  bindKeys([...tab.keys, undoKey]);
+  bindKeys([...tab.keys, undoKey, neediestKey]);
 }
 
 function drawWaiting() {
@@ -152,6 +152,11 @@ async function undo() {
   return false;
 }
 
+function goToNeediest() {
+  if (store.state.neediest) go({ ...ALL_LINES, word: store.state.neediest, sort: "next" });
+}
+
+const neediestKey = { keys: ["w"], run: goToNeediest };
 const undoKey = { keys: ["u", "Ctrl+z"], label: t("undo"), run: () => holdKeys(undo()) };
 
 document.documentElement.lang = language === "zh" ? "zh-Hans" : "en";

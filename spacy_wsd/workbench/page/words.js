@@ -45,7 +45,16 @@ export function drawWords() {
         "li",
         {},
         button(
-          [el("span.word", TEXT, own.word), figures],
+          [
+            el("span.word", TEXT, own.word),
+            own.word === store.state.neediest &&
+              el(
+                "kbd",
+                { title: t("Labels of this word would help most. Press W to go there.") },
+                "W",
+              ),
+            figures,
+          ],
           () => go({ word: own.word }),
           "",
           properties,
