@@ -18,11 +18,9 @@ from spacy_wsd.tagging.tagger import Tagger
 from .common import (
     BASE,
     draw,
-    empty_cache,
     encoding_once,
     in_new_process,
     megabytes,
-    peak_megabytes,
     report,
     semeval,
     timed,
@@ -33,7 +31,7 @@ MAIN = [("standard", "none"), ("fast", "none"), ("cascade", "none"), ("transform
 OTHERS = [("fast", BASE), ("ensemble", "none"), ("vectors", "zh_core_web_md")]
 HEADER = (
     *("preset", "base", "micro", "95% interval", "macro", "ECE", "cross-validated"),
-    *("train s", "targets/s", "MB", "peak MB"),
+    *("targets/s", "MB"),
 )
 
 
@@ -45,20 +43,24 @@ def presets(data: Path) -> None:
 
 def _measure(corpus: Callable, data: Path, preset: str, base: str) -> tuple:
     train, test = corpus(data)
-    with empty_cache(), tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder:
         settings: Any = {"preset": preset, "base": base, "cross_validate": True}
-        seconds, nlp = timed(lambda: spacy_wsd.train(train, folder, **settings))
+        nlp = spacy_wsd.train(train, folder, **settings)
         size = megabytes(Path(folder))
-    metrics = spacy_wsd.evaluate(nlp, test)
-    speed = len(test) / timed(lambda: spacy_wsd.tag(nlp, test), 1 if seconds > 20 else 5)[0]
+    with encoding_once():
+        metrics = spacy_wsd.evaluate(nlp, test)
+    some = test[:: 3 if preset == "transformer" else 1]
+    repeats = 3 if base == "none" and preset not in ("transformer", "cascade") else 1
+    speed = len(some) / timed(lambda: spacy_wsd.tag(nlp, some), repeats)[0]
     if preset == "cascade":
-        sent = [answer.probs is not None for answer in Tagger(nlp).run(test)["wsd_encoder"].answers]
+        with encoding_once():
+            sent = [own.probs is not None for own in Tagger(nlp).run(test)["wsd_encoder"].answers]
         preset += f", sending {np.mean(sent):.0%}"
     interval = "-".join(f"{100 * end:.1f}" for end in metrics["interval"])
     return (
         *(preset, base, metrics["micro"], interval, metrics["macro"], f"{metrics['ece']:.3f}"),
         nlp.meta["cross_validation"]["micro"],
-        *(round(seconds), round(speed), round(size), peak_megabytes()),
+        *(round(speed), round(size)),
     )
 
 

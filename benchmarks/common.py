@@ -85,7 +85,12 @@ def empty_cache() -> Iterator[None]:
 
 def encoding_once() -> AbstractContextManager:
     """Where only accuracy is measured, many models can share the test set's vectors."""
-    return patch.object(EncoderFeatures, "__call__", EncoderFeatures.for_training)
+    encode = EncoderFeatures.__call__
+
+    def recall(features: EncoderFeatures, contexts: Any) -> Any:
+        return encode(features, contexts) if features.pooled else features.for_training(contexts)
+
+    return patch.object(EncoderFeatures, "__call__", recall)
 
 
 def timed(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:

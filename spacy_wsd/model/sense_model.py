@@ -10,6 +10,7 @@ import numpy as np
 
 from ..data.label import Label
 from ..features.encoded import EncoderFeatures
+from ..features.remembering import Remembering
 from ..heads.base import Params
 from ..heads.classifier import Recipe, Selection
 from ..heads.familiarity import familiarity, log_odds_of_new_sense
@@ -98,10 +99,13 @@ class SenseModel:
         model.finder = replace(model.finder, lexicon=lexicon)
         return model
 
-    def with_encoder(self, features: EncoderFeatures) -> "SenseModel":
+    def remembering(self) -> "SenseModel":
+        """A copy whose encoder reads no use twice."""
         model = self.copy()
-        for voter in filter(None, [model.encoder_voter, model.gloss]):
-            voter.classifier = voter.classifier.with_features(features)
+        if features := self.encoder_features:
+            features = Remembering.like(features)
+            for voter in filter(None, [model.encoder_voter, model.gloss]):
+                voter.classifier = voter.classifier.with_features(features)
         return model
 
     @property

@@ -208,17 +208,18 @@ def runs_on(records: Sequence[Record]) -> bool:
 
 def answer_fields(answer: Answer, entries: Mapping[str, Entry]) -> dict[str, Any]:
     start, end, word, sense, probs, familiarity = answer
+    entry = entries[word] if probs or sense else NO_ENTRY
     fields = {
         "start": start,
         "end": end,
         "word": word,
         "sense": sense,
         "score": max(probs) if probs else None,
-        "probs": dict(zip(entries[word].senses, probs, strict=True)) if probs else {},
+        "probs": dict(zip(entry.senses, probs or (), strict=False)),
         "familiarity": familiarity,
     }
-    if sense and (gloss := entries[word].gloss(sense)):
+    if sense and any(entry.glosses) and (gloss := entry.gloss(sense)):
         fields["gloss"] = gloss
-    if probs and entries[word].is_ready_made:
+    if probs and entry.is_ready_made:
         fields[SENSES_ARE] = MODEL_WRITTEN
     return fields

@@ -32,6 +32,8 @@ def boundaries(passages: Passages) -> np.ndarray:
         if word[1] and len(word[0]) > 1 and word[0].isalpha() and not word[0].isascii():
             word_ends[text.to_folded[end]] = 1
     places = text.to_folded.take(gaps)
+    if not any(are_lone):
+        return places
     # Where longer words stand between spaces too, lone characters are words.
     is_segmented = passages.around(running_sums(word_ends), places) > 0
     return places[is_segmented | ~np.array(are_lone, bool)]

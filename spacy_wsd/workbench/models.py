@@ -101,7 +101,7 @@ class Models:
 
     def _add(self, name: str, origin: Disambiguator) -> None:
         origin, annotated = (
-            origin.with_models(_remembering),
+            origin.with_models(SenseModel.remembering),
             self.start.annotated if self.start else None,
         )
         lead = origin.members[0].model.encoder_features
@@ -147,11 +147,6 @@ class Models:
                 np.setdiff1d(a[2], b[2]).size for a, b in zip(before, self._finders, strict=True)
             )
         )
-
-
-def _remembering(model: SenseModel) -> SenseModel:
-    features = model.encoder_features
-    return model.with_encoder(Remembering.like(features)) if features else model
 
 
 def _is_closed(origin: Disambiguator, word: str) -> bool:

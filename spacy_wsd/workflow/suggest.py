@@ -17,6 +17,7 @@ from ..features.encoded import EncoderFeatures
 from ..features.hub_encoder import use_gpu
 from ..formats.files import check_output, write_file
 from ..formats.records import DRAW, RANDOM, Job, Options, Record
+from ..model.sense_model import SenseModel
 from ..pipeline.folders import Model
 from ..tagging.sampling import Sample, Search, sample_uses
 from ..tagging.tagger import Tagger
@@ -109,6 +110,9 @@ def suggest(
             for use in draw_sample(read_texts(texts, job), search, limit, by, seed)
         ]
     else:
+        if tagger:  # The vectors that compare the uses then serve to answer them too.
+            remembering = tagger.disambiguator.with_models(SenseModel.remembering)
+            tagger = tagger.with_model(remembering, tagger.words)
         n_words = len(search.words or lexicon.entries)
         size = max(min(_POOL_PER_WORD, _MOST_POOLED // n_words), limit if n_words < 100 else 2)
         picks = _most_useful(
@@ -163,7 +167,8 @@ def _most_useful(
 def _pick(uses: list[Record], count: int, tagger: Tagger | None) -> list[_Pick]:
     if count >= len(uses) and not tagger:
         return [_Pick(use, "cluster") for use in uses]
-    vectors = EncoderFeatures()(contexts_of(uses))
+    lead = tagger and tagger.disambiguator.leads[-1].encoder_features
+    vectors = (lead if lead and lead.is_small else EncoderFeatures())(contexts_of(uses))
     if not tagger:
         return [_Pick(uses[own[0]], "cluster") for own in clusters_of(vectors, count)]
     tagger.tag(uses)
