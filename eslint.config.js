@@ -7,6 +7,7 @@ export default [
     files: ["spacy_wsd/workbench/page/*.js"],
     languageOptions: { globals: globals.browser },
     rules: {
+      curly: ["error", "multi-line"],
       eqeqeq: "error",
       "no-shadow": "error",
       "prefer-const": "error",

@@ -21,6 +21,7 @@ from .common import (
     encoding_once,
     in_new_process,
     megabytes,
+    raw_text,
     report,
     semeval,
     timed,
@@ -85,7 +86,7 @@ def few_examples(data: Path) -> None:
 def unlabelled(data: Path) -> None:
     """Needs a folder of raw text in `data`, or beside it, named `text`."""
     train, test = semeval(data)
-    texts = next(path for own in (data, data.parent) if (path := own / "text").is_dir())
+    texts = raw_text(data)
     rows: list[tuple] = [
         ("labels", "standard", "with --unlabelled", "its ECE", "its cross-validation")
     ]

@@ -122,3 +122,8 @@ def megabytes(folder: Path) -> float:
 def report(title: str, rows: Iterable[Sequence[Any]]) -> None:
     """A float is shown as a percentage, so other numbers come as strings."""
     show([f"\n## {title}", *table(rows)])
+
+
+def raw_text(data: Path) -> Path:
+    """The folder `text`, in the data's folder or beside it."""
+    return next(path for own in (data, data.parent) if (path := own / "text").is_dir())

@@ -28,7 +28,7 @@ from spacy_wsd.workbench.bench import Bench
 from spacy_wsd.workbench.lines import Lines
 from spacy_wsd.workbench.opening import open_bench, settings_for
 
-from .common import by_sense, empty_cache, report, semeval
+from .common import by_sense, empty_cache, raw_text, report, semeval
 
 N_KEYS, KILLS = 60, 50
 SIZES = (200, 300, 400, 500, 600, 800, 1000)
@@ -89,7 +89,7 @@ def serving(*arguments: object) -> Iterator[Server]:
 
 def _write_text(data: Path, path: Path, size: int, word: str, n_uses: int) -> None:
     """Real paragraphs, with more of those that have the word. Each use has a context of its own."""
-    files = [own for own in sorted(data.parent.glob("text/*.xz")) if "classical" not in own.name]
+    files = [own for own in sorted(raw_text(data).glob("*.xz")) if "classical" not in own.name]
     lines = [
         line for own in files for line in lzma.decompress(own.read_bytes()).decode().split("\n")
     ]
@@ -173,11 +173,8 @@ def next_lines(data: Path) -> None:
 def _labelled(train: list[Record], test: list[Record], takes_next: bool, seed: int) -> list[float]:
     pool = random.Random(seed).sample(train, len(train))
     with TemporaryDirectory() as top:
-        texts, senses, folder = (
-            Path(top, "texts.jsonl"),
-            Path(top, "senses.jsonl"),
-            Path(top, "work"),
-        )
+        texts, senses = Path(top, "texts.jsonl"), Path(top, "senses.jsonl")
+        folder = Path(top, "work")
         unlabelled = (own.with_targets([own.locate(own.targets[0])._asdict()]) for own in pool)
         texts.write_bytes(b"".join(json_line(dict(own)) for own in unlabelled))
         senses.write_bytes(b"".join(json_line({"word": w, "sense": s}) for w, s in by_sense(train)))
@@ -189,10 +186,8 @@ def _labelled(train: list[Record], test: list[Record], takes_next: bool, seed: i
             for own in bench.lines.values()
             for n in range(len(own))
         }
-        order, scores = (
-            _offered(bench) if takes_next else map(places.__getitem__, range(len(pool))),
-            [],
-        )
+        order = _offered(bench) if takes_next else map(places.__getitem__, range(len(pool)))
+        scores = []
         for size, (lines, row) in zip(range(1, SIZES[-1] + 1), order, strict=False):
             sense = pool[lines.places["record"][row]].targets[0]["sense"]
             given = {int(lines.ids[row]): sense}

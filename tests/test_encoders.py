@@ -232,6 +232,13 @@ def test_pretrain_resumes_and_its_encoder_trains_a_model(tiny, monkeypatch, pass
     assert meanings.of_text("中医").any() and not meanings.of_text("鼎。").any()
 
 
+def test_pretrain_reads_only_the_passages_with_the_words(tiny, passages, tmp_path):
+    spacy_wsd.pretrain(SAMPLE_TEXT, tmp_path / "new", teacher=tiny, epochs=1, words="帶,中医")
+    read = passages[1:]  # After the check that the teacher runs.
+    assert all("带" in own or "中医" in own for own in read)
+    assert any("带" in own for own in read) and any("中医" in own for own in read)
+
+
 def test_pretrain_adapts_the_builtin_encoder(teacher, tmp_path):
     spacy_wsd.pretrain(SAMPLE_TEXT, tmp_path / "adapted", start="builtin", epochs=1)
     assert json.loads((tmp_path / "adapted" / "card.json").read_text())["start"] == "builtin"

@@ -119,10 +119,8 @@ class Folder:
             raise
 
     def _replace(self, change: Change, entry: bytes) -> None:
-        tables, history = (
-            {n: self._changed(n, change) for n in change.tables},
-            self.path / HISTORY_FILE,
-        )
+        tables = {name: self._changed(name, change) for name in change.tables}
+        history = self.path / HISTORY_FILE
         with ExitStack() as drafts:
             for name, table in tables.items():
                 _write(

@@ -6,8 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from ..builtin import PREFIX
 from ..features.remembering import Remembering
 from ..formats.records import Record, senses_of
@@ -49,8 +47,8 @@ class Models:
         self.anew: list[str] = []  # Words of the model to start from that it could not add to.
         self.fitted = Fitted()
         self._versions: Counter[str] = Counter()
-        self._finders: list[tuple] = []
-        self._held: set[bytes] = set()
+        self._finding: tuple[list, list, set[bytes]] = [], [], set()
+        self._trusted: set[int] = set()
 
     def source(self, name: str) -> Disambiguator:
         if name == START and self.start:
@@ -100,10 +98,8 @@ class Models:
         return self.followers.setdefault(OWN, Follower(self.key, self.features))
 
     def _add(self, name: str, origin: Disambiguator) -> None:
-        origin, annotated = (
-            origin.with_models(SenseModel.remembering),
-            self.start.annotated if self.start else None,
-        )
+        origin = origin.with_models(SenseModel.remembering)
+        annotated = self.start.annotated if self.start else None
         lead = origin.members[0].model.encoder_features
         features = lead if isinstance(lead, Remembering) else self.features
         self.followers[name] = Follower(self.key, features, origin, annotated)
@@ -128,25 +124,13 @@ class Models:
     def _finds_otherwise(self, model: Disambiguator | None, labels: Table) -> bool:
         """Most labels only confirm that a match is the word, and the texts need no new search."""
         finders = [lead.finder for lead in model.leads] if model else []
-        before, self._finders = (
-            self._finders,
-            [
-                (
-                    [form[:3] + form[4:] for form in own.lexicon.forms],
-                    own.refused.tolist(),
-                    own.trusted,
-                )
-                for own in finders
-            ],
-        )
-        was_held, self._held = self._held, {line for line in labels if b'"held_by"' in line}
-        return (
-            [own[:2] for own in before] != [own[:2] for own in self._finders]
-            or was_held != self._held
-            or any(
-                np.setdiff1d(a[2], b[2]).size for a, b in zip(before, self._finders, strict=True)
-            )
-        )
+        spellings = [[f._replace(is_labelled=True) for f in own.lexicon.forms] for own in finders]
+        refused = [own.refused.tolist() for own in finders]
+        held = {line for line in labels if b'"held_by"' in line}
+        trusted = {host for own in finders for host in own.trusted.tolist()}
+        is_same = (spellings, refused, held) == self._finding and self._trusted <= trusted
+        self._finding, self._trusted = (spellings, refused, held), trusted
+        return not is_same
 
 
 def _is_closed(origin: Disambiguator, word: str) -> bool:

@@ -193,10 +193,8 @@ def take_reply(bench: Bench, word: str, reply: str) -> Change:
 def adopt(bench: Bench, labels: Sequence[Record]) -> Change:
     """Takes in labels, and lists each word and sense that the tables have and do not list."""
     words, tables, added = bench.words, bench.folder.tables, list[Row]()
-    n_words, listed = (
-        len(words),
-        {(word_of(row), row.get("sense")) for row in tables["senses"].values()},
-    )
+    n_words = len(words)
+    listed = {(word_of(row), row.get("sense")) for row in tables["senses"].values()}
     for row in labels:
         row.targets[0]["word"] = _among(words, word_of(row)) or word_of(row)
         words += [word_of(row)] * (word_of(row) not in words)

@@ -13,7 +13,7 @@ function bar(share, low, high, colour) {
 const range = (low, high) => `${Math.round(100 * low)}–${percent(high)}`;
 
 function accuracy(own) {
-  if (!own)
+  if (!own) {
     return el(
       "p.hint",
       {},
@@ -21,6 +21,7 @@ function accuracy(own) {
         "These are the model's answers, errors and all. Checks correct them, and give them intervals.",
       ),
     );
+  }
   const values = { right: percent(own.right), range: range(own.low, own.high), n: own.n_checks };
   return el(
     ".accuracy",

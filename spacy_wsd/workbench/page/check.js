@@ -73,8 +73,9 @@ export class Check {
     const wasDone = this.checks && !present;
     this.checks = checks;
     this.cursor = checks.findIndex((own) => (wasDone ? !known.has(own.id) : own.id === present));
-    if (this.cursor < 0)
+    if (this.cursor < 0) {
       this.cursor = wasDone ? checks.length : checks.findLastIndex((own) => own.sense) + 1;
+    }
     this.move(this.cursor);
   }
 

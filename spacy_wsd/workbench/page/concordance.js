@@ -225,13 +225,15 @@ export class Concordance {
     const given = open
       .map((line) => ({ line, sense: senseOf(line) }))
       .filter((own) => own.sense !== undefined);
-    if (open.length < lines.length)
+    if (open.length < lines.length) {
       toast(t("Lines that were drawn for checking are answered under Check."));
-    else if (lines.length < wanted.length)
+    } else if (lines.length < wanted.length) {
       toast(t("Lines that you have not yet seen were left as they are."));
+    }
     if (!lines.length) return;
-    if (given.length)
+    if (given.length) {
       this.send(wanted.length > 1 && ["chosen", "doubt"].includes(how) ? "accepted" : how, given);
+    }
     const isLast = this.cursor === this.ids.length - 1;
     this.selected = new Set();
     this.move(this.cursor + (how === "cleared" ? 0 : 1));
@@ -247,16 +249,18 @@ export class Concordance {
       for (const { line, sense } of given) {
         const isKept =
           line.sense && (how === "skipped" || (how === "accepted" && line.sense === sense));
-        if (!isKept)
+        if (!isKept) {
           this.lines.set(line.id, { ...line, status, sense, guess: null, savedAt: revision });
+        }
       }
       this.outdate();
     } catch (error) {
       this.isWaiting = false;
       notSaved(error);
     }
-    for (const own of given)
+    for (const own of given) {
       if (this.saving.get(own.line.id) === own) this.saving.delete(own.line.id);
+    }
     this.draw();
   }
 

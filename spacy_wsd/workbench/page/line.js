@@ -34,8 +34,9 @@ function guess(line, sign, title) {
 
 /** `saving` is what was given to the line and is not yet on disk. */
 export function verdict(line, saving) {
-  if (saving)
+  if (saving) {
     return saving.sense ? chip("saving", "…", saving.sense, t("Saving…")) : remark(t("Saving…"));
+  }
   const doubt =
     line.guess &&
     line.guess !== line.sense &&

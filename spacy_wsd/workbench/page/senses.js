@@ -105,8 +105,9 @@ function editSense(old) {
     },
   );
   const submit = () => {
-    if (!into && others.includes(name.value.trim()))
+    if (!into && others.includes(name.value.trim())) {
       throw new Error(t("Another sense has this name."));
+    }
     return save("sense", {
       sense: into || name.value,
       gloss: gloss.value,
