@@ -134,9 +134,13 @@ def test_labelling_by_keyboard(start):
     assert [
         (own["text"], own["targets"][0]["sense"]) for own in read_jsonl("work/labels.jsonl")[10:]
     ] == [(text, "spend")]
-    press(page, "u")
-
-    press(page, "/", "1", "s", "Escape")
+    # The search box opens while the undo is still on its way.
+    focused = page.evaluate("""() => {
+      for (const code of ["KeyU", "Slash"]) dispatchEvent(new KeyboardEvent("keydown", { code }));
+      return document.activeElement.id;
+    }""")
+    assert focused == "search"
+    press(page, "1", "s", "Escape")
     assert len(saved()) == 10
     page.get_by_label("Sort").select_option("doubt")
     expect(page.locator(".cursor")).to_have_attribute("data-index", "0")

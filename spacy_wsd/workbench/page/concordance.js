@@ -304,7 +304,7 @@ export class Concordance {
       { keys: ["PageUp"], repeats: true, run: by(() => -this.scroller.pageSize) },
       { keys: ["Home"], run: by(() => -Infinity) },
       { keys: ["End"], run: by(() => Infinity) },
-      { keys: ["/"], run: () => byId("search").focus() },
+      { keys: ["/"], startsTyping: true, run: () => byId("search").focus() },
       {
         keys: ["Escape"],
         run: () =>

@@ -43,8 +43,10 @@ export async function holdKeys(work) {
 }
 
 function press({ name, event }) {
-  if (waiting) waiting.push({ name, event });
-  else bindings.find((own) => own.keys.includes(name))?.run(name, event);
+  const binding = bindings.find((own) => own.keys.includes(name));
+  // If the way into a text box waited, the text would be taken for keys.
+  if (waiting && !binding?.startsTyping) waiting.push({ name, event });
+  else binding?.run(name, event);
 }
 
 export const DIGITS = [..."1234567890"];

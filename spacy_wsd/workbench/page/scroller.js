@@ -1,6 +1,6 @@
 // A list of any length, of which only the rows in sight exist.
 
-import { el, fill } from "./dom.js";
+import { el } from "./dom.js";
 
 const ROW = 36; // Pixels, as in lines.css.
 const SPARE = 12;
@@ -41,10 +41,16 @@ export class Scroller {
   draw() {
     const [first, end] = this.range();
     this.rows.style.transform = `translateY(${first * ROW}px)`;
-    fill(
-      this.rows,
-      Array.from({ length: Math.max(end - first, 0) }, (_, n) => this.row(first + n)),
-    );
+    // Laying a row out costs far more than making it, so an unchanged one stays in the page.
+    const old = new Map([...this.rows.children].map((row) => [row.id, row]));
+    const rows = Array.from({ length: Math.max(end - first, 0) }, (_, n) => {
+      const row = this.row(first + n);
+      return row.isEqualNode(old.get(row.id)) ? old.get(row.id) : row;
+    });
+    for (const row of old.values()) if (!rows.includes(row)) row.remove();
+    for (const [n, row] of rows.entries()) {
+      if (this.rows.children[n] !== row) this.rows.insertBefore(row, this.rows.children[n] ?? null);
+    }
   }
 
   /** With a few rows to spare on each side. */
