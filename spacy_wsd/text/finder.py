@@ -89,9 +89,11 @@ class Finder:
         if None in words:
             is_word[is_word] = [word is not None for word in words]
         # Sorted by start and then longest first, so an earlier target that ends no sooner holds it.
-        is_outer = verdicts == _TRUSTED
-        is_outer[1:] |= ends[1:] > np.maximum.accumulate(ends * is_word)[:-1]
-        is_outer[0] = True
+        is_outer = np.ones(len(ends), bool)
+        is_outer[1:] = ends[1:] > np.maximum.accumulate(ends * is_word)[:-1]
+        # Only a label, and no example, makes a word count inside another target.
+        if len(inner := (~is_outer & (verdicts == _TRUSTED)).nonzero()[0]):
+            is_outer[inner] = self._are_labelled(text, hosted.take(inner))
 
         def passed_over() -> list[Match]:
             numbers = (is_outer & ~is_word).nonzero()[0]
@@ -190,12 +192,14 @@ class Finder:
 
     def _judge_joined(self, joined: Hosted, passages: Passages, mode: str) -> np.ndarray:
         """In modern text, two words that happen to spell an entry, as 的 and 是 do, stay two."""
-        is_listed_only = [
-            not any(form.is_labelled for form in self.lexicon.forms_of(unify(spelling)))
-            for spelling in slices(passages.text.text, joined.starts, joined.ends)
-        ]
-        is_modern = ~self._are_classical(joined, passages, mode)
-        return np.where(is_modern & np.array(is_listed_only, bool), _HELD, _FREE)
+        is_classical = self._are_classical(joined, passages, mode)
+        return np.where(is_classical | self._are_labelled(passages.text, joined), _FREE, _HELD)
+
+    def _are_labelled(self, text: FoldedText, matches: Hosted) -> np.ndarray:
+        """Whether each one's word has labels, and is not only in an inventory."""
+        spellings = slices(text.text, matches.starts, matches.ends)
+        forms = (self.lexicon.forms_of(unify(spelling)) for spelling in spellings)
+        return np.array([any(form.is_labelled for form in own) for own in forms], bool)
 
     def _are_classical(self, matches: Hosted, passages: Passages, mode: str = "auto") -> np.ndarray:
         if mode == "words" or self.fixed_style:
