@@ -1,6 +1,7 @@
 """Readings from raw text, beside g2pM."""
 
 import tempfile
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
@@ -21,7 +22,6 @@ def polyphones(data: Path) -> None:
     test = rows_of(data / "cpp", "test")
     texts, peer = [marked.replace("▁", "") for marked, _ in test], G2pM()
     some = texts[:: len(texts) // _TIMED]
-    of_peer = timed(lambda: [peer(text, char_split=True) for text in some], 2)[0]
     rows: list[tuple] = [("phrases", "right", "sentences/s", "times g2pM's")]
     with tempfile.TemporaryDirectory() as folder:
         convert(data / "cpp", "dev", dev := Path(folder, "dev.tsv"))
@@ -34,7 +34,14 @@ def polyphones(data: Path) -> None:
                 any((own.start, own.sense) == (marked.index("▁"), reading) for own in doc._.senses)
                 for doc, (marked, reading) in zip(nlp.pipe(texts), test, strict=True)
             ]
-            seconds = timed(lambda: list(nlp.pipe(some)), 2)[0]  # noqa: B023
+            turns = [
+                (
+                    timed(partial(list, nlp.pipe(some)))[0],
+                    timed(lambda: [peer(text, char_split=True) for text in some])[0],
+                )
+                for _ in range(3)
+            ]
+            seconds, of_peer = np.min(turns, axis=0)
             rows.append(
                 (
                     name,
