@@ -15,6 +15,7 @@ import spacy_wsd
 from spacy_wsd import WsdError
 from spacy_wsd.features import vector_cache
 from spacy_wsd.features.encoded import EncoderFeatures
+from spacy_wsd.features.encoder import Focus
 from spacy_wsd.features.hub_encoder import HubEncoder
 from spacy_wsd.features.meanings import load_meanings
 from spacy_wsd.features.small_encoder import network_path
@@ -149,6 +150,38 @@ def test_another_architecture_with_only_a_bert_vocabulary(kind, torch_installed,
         ROWS, tmp_path / "m", preset="transformer", encoder=tmp_path / "encoder", overrides=layers
     )
     assert spacy_wsd.evaluate(tmp_path / "m", ROWS)["micro"] > 0.6
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta", "xlm-roberta"])
+def test_narrowed_layers_give_what_the_network_gives_for_each_passage_alone(
+    kind, torch_installed, tmp_path
+):
+    import torch
+    import transformers
+
+    folder = random_encoder(CHARACTERS, tmp_path / "encoder")
+    sizes = {"hidden_size": 32, "num_attention_heads": 2, "intermediate_size": 16}
+    config = transformers.AutoConfig.for_model(
+        kind, vocab_size=len(CHARACTERS) + 5, num_hidden_layers=6, initializer_range=0.3, **sizes
+    )
+    network = transformers.AutoModel.from_config(config).eval()
+    network.save_pretrained(folder)
+    encoder = HubEncoder.fetch(str(folder), precision="float32")
+    passages = [own["text"] for own in sample()][:150]  # Several packs, of many lengths.
+    foci = [[Focus(2 * n, 0, 999), Focus(2 * n + 1, 2, 5)] for n in range(len(passages))]
+    narrowed = {own.number: own for own in encoder.encode_near(passages, foci)}
+    assert encoder.can_narrow and len(narrowed) == 2 * len(passages)
+
+    for number, passage in enumerate(passages):
+        encoding = encoder._loaded().tokenizer.encode(passage)
+        kept = [n for n, (a, b) in enumerate(encoding.offsets) if a == b or (b > 2 and a < 5)]
+        with torch.inference_mode():
+            whole = network(torch.tensor([encoding.ids]), output_hidden_states=True).hidden_states
+            near = [whole[3][:, kept]]
+            for layer in network.encoder.layer[3:]:
+                near.append(layer(near[-1]))
+        for own, layers in (narrowed[2 * number], whole), (narrowed[2 * number + 1], near):
+            assert np.allclose(own.vectors, torch.cat(layers[-3:]).mean(0), atol=1e-3)
 
 
 def test_a_traditional_encoder_is_given_traditional_script(torch_installed, tmp_path):

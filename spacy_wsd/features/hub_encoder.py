@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from hashlib import sha256
 from importlib.util import find_spec
-from itertools import accumulate
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -17,6 +16,7 @@ from ..text.style import script_of
 from ..util.errors import WsdError
 from .encoder import Encoded, Focus, equal_length_batches
 from .hub_fetching import AS_WRITTEN_KEY, COMMON, SCRIPT_KEY, Parts, fetch_parts, known_share
+from .packing import packs, through
 
 DEFAULT_TEACHER = "google-bert/bert-base-chinese"
 INSTALL = 'In a clone of spacy_wsd, run: pip install ".[transformer]"'
@@ -159,23 +159,21 @@ class HubEncoder:
         network.to(chosen_device(), self._dtype())
         layers, half = network.encoder.layer, len(network.encoder.layer) // 2
         encodings = [tokenizer.encode(self._in_its_script(passage)) for passage in passages]
-        for batch in equal_length_batches(encodings, _TOKENS_PER_BATCH):
-            ids = torch.tensor([encodings[number].ids for number in batch], device=network.device)
+        for pack in packs(encodings, _TOKENS_PER_BATCH):
+            ids = (torch.tensor([encodings[number].ids], device=network.device) for number in pack)
             with torch.inference_mode():
-                lower = _through(layers[:half], network.embeddings(input_ids=ids))[-1]
+                lower = through(layers[:half], [network.embeddings(own)[0] for own in ids], 1)
             parts = []
-            for number, states in zip(batch, lower, strict=True):
+            for number, [states] in zip(pack, lower, strict=True):
                 ranges = np.array(encodings[number].offsets)
                 for focus in foci[number]:
                     kept = focus.tokens_in(ranges)
                     parts.append((focus.number, ranges[kept], states[kept]))
-            for some in equal_length_batches([part[1] for part in parts], _TOKENS_PER_BATCH):
+            for some in packs([part[1] for part in parts], _TOKENS_PER_BATCH):
                 with torch.inference_mode():
-                    upper = _through(layers[half:], torch.stack([parts[n][2] for n in some]))
-                    vectors = torch.stack(upper[-_TOP_LAYERS:]).float().mean(0).cpu().numpy()
-                yield from (
-                    Encoded(*parts[n][:2], own) for n, own in zip(some, vectors, strict=True)
-                )
+                    upper = through(layers[half:], [parts[n][2] for n in some], _TOP_LAYERS)
+                for n, own in zip(some, upper, strict=True):
+                    yield Encoded(*parts[n][:2], own.float().mean(0).cpu().numpy())
 
     @property
     def can_narrow(self) -> bool:
@@ -224,11 +222,6 @@ class HubEncoder:
             if not isinstance(self._parts, Parts):
                 self._parts = _from_files(self._parts)
             return self._parts
-
-
-def _through(layers: Sequence[Any], states: Any) -> list[Any]:
-    """What goes in, and what comes out of each."""
-    return list(accumulate(layers, lambda own, layer: layer(own), initial=states))
 
 
 def _storage(precision: str) -> Any:
