@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 
 import spacy_wsd
-from spacy_wsd.corpus.merging import read_corpus
 from spacy_wsd.corpus.uses import places_of
 from spacy_wsd.formats.records import Record, senses_of
 from spacy_wsd.pipeline.folders import Model
@@ -29,7 +28,7 @@ def intervals(data: Path, preset: str = "fast") -> None:
     With "repeated", it draws from 30 sentences, so that most occur several times and in several
     groups. Otherwise each use is made distinct by a number at its end.
     """
-    records = read_corpus(data / "ancient" / "train.jsonl").records
+    records = semeval(data)[0]
     trials: dict[tuple, list[tuple]] = defaultdict(list)
     for seed in SEEDS:
         generator = random.Random(seed)
@@ -48,9 +47,7 @@ def intervals(data: Path, preset: str = "fast") -> None:
                     trials[kind, sentences, draw, str(checks)].append(tuple(line))
     header = "of", "sentences", "drawn from", "checks a group", "covered", "width", "checks' width"
     lines = [(*key, *np.mean(trials[key], 0).tolist()) for key in sorted(trials)]
-    report(
-        f"95% intervals on `ancient`, with `{preset}` on {LABELS} labels a word", [header, *lines]
-    )
+    report(f"95% intervals on SemEval, with `{preset}` on {LABELS} labels a word", [header, *lines])
 
 
 def _train(records: list[Record], preset: str, generator: random.Random) -> tuple:
