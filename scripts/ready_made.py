@@ -1,15 +1,21 @@
 """The workflow `ready-made`: builds a ready-made model from its inventory and a folder of text."""
 
+import csv
 import sys
+from collections import defaultdict
+from hashlib import sha256
 from pathlib import Path
 
 import spacy_wsd
 from spacy_wsd.builtin import INVENTORIES, MODELS
+from spacy_wsd.corpus.reading import read_texts
 from spacy_wsd.data.inventory import NO_AUTHORITY
 from spacy_wsd.features.small_encoder import NETWORK_FILE
+from spacy_wsd.formats.records import Job, Record
 from spacy_wsd.pipeline.assembly import disambiguator_of
 from spacy_wsd.pipeline.folders import save_model
 from spacy_wsd.report.printing import show
+from spacy_wsd.tagging.unlabelled import Teacher
 from spacy_wsd.util import progress
 
 # Few templates, since every word of a sentence is a target and the encoder knows the rest.
@@ -30,10 +36,34 @@ SETTINGS = {"templates": TEMPLATES, "ready_made": False, "skips_names": True}
 # One sense of each is itself a name, so the filter for names must leave them alone.
 WITH_A_NAME = "苹果 小米 火箭 包头 开封 三重 淡水 直隶 蒙古 满洲 东北 大陆 火星 春秋 五代 西方"
 LICENCE = "Apache-2.0"
+LABELS = Path(__file__).with_name("labelled_uses")
+
+
+def digest(text: str) -> str:
+    return sha256(text.encode()).hexdigest()[:10]
+
+
+def labelled_uses(tables: Path, texts: Path) -> list[Record]:
+    """The tables hold no text. They name a paragraph by its digest, and hold wherever it is."""
+    targets = defaultdict(list)
+    for path in sorted(tables.glob("*.tsv")):
+        for row in csv.DictReader(path.read_text("utf-8").splitlines(), delimiter="\t"):
+            start, word = int(row["start"]), row["word"]
+            target = {"start": start, "end": start + len(word), "word": word, "sense": row["sense"]}
+            targets[row["paragraph"]].append(target)
+    n_listed = sum(map(len, targets.values()))
+    records = [
+        record.with_targets(own)
+        for record in read_texts([texts], Job(streaming=True))
+        if (own := targets.pop(digest(record["text"]), None))
+    ]
+    n_found = sum(len(record.targets) for record in records)
+    show([f"The text has {n_found:,} of the {n_listed:,} model-labelled uses."] * bool(n_listed))
+    return records
 
 
 def build(
-    style: str, texts: Path, output: Path, inventory: Path | None = None, **options: str
+    style: str, texts: Path, output: Path, inventory: Path | None = None, teacher: str | None = None
 ) -> None:
     with progress.shown():
         nlp = spacy_wsd.train(
@@ -42,7 +72,7 @@ def build(
             preset="standard",
             overrides={f"components.wsd.model.{name}": value for name, value in SETTINGS.items()},
             on_summary=lambda summary: show(summary["notes"]),
-            **options,  # type: ignore[arg-type]
+            teacher=Teacher(teacher, labelled_uses(LABELS / style, texts)),
         )
     [model] = disambiguator_of(nlp).leads
     entries = model.lexicon.entries

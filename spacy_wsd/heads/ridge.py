@@ -80,7 +80,7 @@ class Ridge(Head):
         importance = np.maximum(gold.sum(axis=1, keepdims=True), 1e-9)
         roots = np.sqrt(importance)
         outputs = (gold / importance - expected) * roots
-        return _solve(inputs * roots.astype(np.float32), outputs, self.l2 or 0.0)
+        return solve(inputs * roots.astype(np.float32), outputs, self.l2 or 0.0)
 
     def score(self, params: Params, rows: np.ndarray, shared: Mapping[str, Any]) -> np.ndarray:
         return _scores(params, rows)
@@ -106,7 +106,7 @@ def _scores(params: Params, rows: np.ndarray) -> np.ndarray:
     return sums * params.get("weights_step", 1.0) + params["bias"]
 
 
-def _solve(inputs: np.ndarray, outputs: np.ndarray, l2: float) -> np.ndarray:
+def solve(inputs: np.ndarray, outputs: np.ndarray, l2: float) -> np.ndarray:
     """The same solution either way; the smaller system is the cheaper."""
     penalty = l2 * np.eye(min(inputs.shape))
     if len(inputs) <= inputs.shape[1]:

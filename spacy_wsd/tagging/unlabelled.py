@@ -4,12 +4,14 @@ import heapq
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from ..corpus.merging import Corpus
 from ..corpus.reading import Inputs, listed, read_texts
 from ..corpus.settings import Settings
+from ..corpus.uses import contexts_of
 from ..data.label import LabelledText
 from ..data.target import Target
 from ..features.encoded import EncoderFeatures
@@ -22,7 +24,7 @@ from ..pipeline.config import make_trainer
 from ..text.hashing import hash_strings, scramble
 from ..text.style import Passages
 from ..training.fitting import Fit
-from ..training.teaching import taught
+from ..training.teaching import Known, taught
 from ..training.unpunctuated import partly_unpunctuated
 from ..util.errors import WsdError
 from ..util.progress import track
@@ -32,6 +34,7 @@ from .sampling import Search
 WANTED_USES, MOST_USES = 300, 1000  # Of a word. Past the first, only those that come at no cost.
 CHARACTERS_PER_WORD, LEAST_CHARACTERS = 500, 600_000
 
+_READER = EncoderFeatures().for_dense_targets()  # For the bounds of its passages.
 _RARE_STYLE = 0.15
 _FIRST_USES = 10  # A word's worth grows as the logarithm of this many more uses than it has.
 _OVERHEAD = 12  # In characters, or scraps with no context would seem the cheapest.
@@ -39,18 +42,41 @@ _OVERHEAD = 12  # In characters, or scraps with no context would seem the cheape
 Passage = tuple[str, tuple[Target, ...]]
 
 
+class Teacher(NamedTuple):
+    """An encoder, with a language model's labels of uses that were drawn at random from the text.
+
+    They correct its answers for words with glosses and examples, and then count as its own.
+    """
+
+    name: str | Path | None
+    labelled: Sequence[Record] = ()
+
+
 def taught_texts(
-    corpus: Corpus, texts: Inputs, teacher: str | Path | None, options: Options, marks_names: bool
+    corpus: Corpus, texts: Inputs, teacher: Teacher, options: Options, marks_names: bool
 ) -> list[LabelledText]:
-    fit = fit_teacher(corpus, teacher)
+    fit = fit_teacher(corpus, teacher.name)
     job = Job(options, streaming=True, is_word=fit.model.lexicon.has)
     items = [Path(texts)] if isinstance(texts, str) else listed(texts)
     passages = choose_passages(fit, read_texts(items, job))
     if not passages:
         raise WsdError("The unlabelled texts hold no new use of a word that has several senses.")
+    known = _known_uses(teacher.labelled)
+    for passage, target in known:
+        if target not in passages.setdefault(passage, []):
+            passages[passage].append(target)
     n_uses = sum(map(len, passages.values()))
     corpus.notes += [*job.notes, f"The teacher labelled {n_uses:,} more uses."]
-    return partly_unpunctuated(taught(fit, passages, marks_names))
+    return partly_unpunctuated(taught(fit, passages, marks_names, known))
+
+
+def _known_uses(records: Sequence[Record]) -> Known:
+    known = {}
+    for chunk in chunks(records):
+        targets = (target for record in chunk for target in record.targets)
+        for use, own in zip(_READER.uses(contexts_of(chunk)), targets, strict=True):
+            known[use.passage, Target(use.start, use.end, own["word"])] = own["sense"]
+    return known
 
 
 def fit_teacher(corpus: Corpus, teacher: str | Path | None) -> Fit:
@@ -83,7 +109,7 @@ def _passages(
     teacher: Fit, words: Collection[str], records: Iterable[Record]
 ) -> Iterator[tuple[int, Passage]]:
     """Those that are new, and in the style of the labelled ones. Each comes with its lot."""
-    model, reader = teacher.model, EncoderFeatures().for_dense_targets()
+    model = teacher.model
     origins = [own.origin for word in teacher.words.values() for own in word.instances]
     classical = np.mean([float(origin.is_classical) for origin in origins if origin] or [0.5])
     wants_style = np.array([1 - classical, classical]) > _RARE_STYLE
@@ -95,7 +121,7 @@ def _passages(
         is_wanted = wants_style[styles.are_classical(contexts.starts, contexts.ends).astype(int)]
         rows = np.flatnonzero(is_wanted & ~model.has_seen(contexts))
         targets: dict[str, dict[Target, None]] = defaultdict(dict)
-        for row, use in zip(rows.tolist(), reader.uses(contexts.subset(rows)), strict=True):
+        for row, use in zip(rows.tolist(), _READER.uses(contexts.subset(rows)), strict=True):
             if (word := found.answers[row].word) in words:
                 targets[use.passage][Target(use.start, use.end, word)] = None
         lots = scramble(hash_strings(list(targets))).tolist()

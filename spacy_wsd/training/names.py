@@ -19,8 +19,13 @@ _TEACHER_L2, _STUDENT_L2 = 0.02, 0.02
 _EXAMPLES, _USES_PER_WORD = 10_000, 150
 
 
-def teachers_filter(teacher: Fit, features: EncoderFeatures) -> NameFilter:
-    """It reads the target's own vector. Its word's examples show what is no name."""
+def teachers_filter(
+    teacher: Fit, features: EncoderFeatures, seen: Sequence[tuple[str, np.ndarray, bool]]
+) -> NameFilter:
+    """It reads the target's own vector. Its word's examples show what is no name.
+
+    `seen` has real uses: the word, its features, and whether it is part of a name.
+    """
     files = sorted(INVENTORIES.glob("names-*.txt"))
     lines = [line for file in files for line in file.read_text("utf-8").split()]
     marked = [
@@ -50,10 +55,13 @@ def teachers_filter(teacher: Fit, features: EncoderFeatures) -> NameFilter:
                 for own in vectors[:: len(vectors) // _EXAMPLES + 1]
                 if own is not None
             ),
+            *(at_target(own[None]) for _, own, _ in seen),
         ]
     )
     shares = np.pad(table[:, 3], (0, len(rows) - len(table)))
-    return fit_name_filter(rows, [ANY_WORD] * len(rows), shares, _TEACHER_L2)
+    shares[len(rows) - len(seen) :] = [is_name for _, _, is_name in seen]
+    words = [ANY_WORD] * (len(rows) - len(seen)) + [word for word, _, _ in seen]
+    return fit_name_filter(rows, words, shares, _TEACHER_L2)
 
 
 def students_filter(instances: Mapping[str, Sequence[Instance]]) -> NameFilter:

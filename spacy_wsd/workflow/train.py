@@ -25,7 +25,7 @@ from ..pipeline.config import load_config, make_trainer, sections_of
 from ..pipeline.folders import Model, check_destination, save_model
 from ..pipeline.start import Start
 from ..report.page import write_report
-from ..tagging.unlabelled import taught_texts
+from ..tagging.unlabelled import Teacher, taught_texts
 from ..util.errors import WsdError
 from ..util.memory import rare_collection
 
@@ -44,7 +44,7 @@ def train(
     base: str | Path | None = None,
     gold_tokens: bool = False,
     unlabelled: Inputs | None = None,
-    teacher: str | Path | None = None,
+    teacher: str | Path | Teacher | None = None,
     accept_guesses: bool = False,
     cross_validate: bool = False,
     report: str | Path | None = None,
@@ -119,6 +119,7 @@ def train(
             if recipe.skips_names and not unlabelled:
                 raise WsdError("`skips_names` is learnt from a teacher, so it needs --unlabelled.")
             reading = Options(encoding=encoding, text_column=text_column)
+            teacher = teacher if isinstance(teacher, Teacher) else Teacher(teacher)
             training = learn_anew(
                 chosen,
                 gold,
