@@ -10,7 +10,7 @@ import spacy
 from helpers import SAMPLE, SAMPLE_TEST, answers, cli, read_jsonl, row, run, sample
 
 import spacy_wsd
-from scripts.ready_made import build
+from scripts.ready_made import LABELS, build, digest
 from spacy_wsd import WsdError
 from spacy_wsd.builtin import INVENTORIES, STYLES
 from spacy_wsd.corpus.reading import read_texts
@@ -58,6 +58,13 @@ def test_plain_cases_in_either_script(modern):
     assert senses_of(modern, "他花了很多钱。", words="花") == [("花", "spend")]
     assert senses_of(modern, "院子裡的花開了。", words="花") == [("花", "flower")]
     assert senses_of(CLASSICAL, "天將雨，農夫皆歸。", words="將") == [("将", "will")]
+
+
+def test_the_part_of_a_compound_is_not_answered(modern):
+    text = "其实这位年轻的学生完全不懂中医，却打开了面积很大的市场。"
+    assert senses_of(modern, text, words="实,轻,生,完,医,打,积") == []
+    assert senses_of(modern, "我们一起去。", words="起") == []
+    assert senses_of(modern, "他给我打电话。", words="打") == [("打", "send")]
 
 
 def test_the_part_of_a_name_is_not_answered():
@@ -146,3 +153,30 @@ def test_the_workflow_builds_a_model_from_an_inventory_and_text(tmp_path):
     (text := tmp_path / "text.txt").write_text("\n".join(own["text"] for own in sample()), "utf-8")
     build("modern", text, tmp_path / "model", inventory, teacher="builtin")
     assert senses_of(tmp_path / "model", "他花了很多钱。") == [("花", "spend")]
+
+
+def test_labelled_uses_correct_the_teacher_wherever_their_paragraphs_are(tmp_path, monkeypatch):
+    spacy_wsd.senses(MODERN, "花,带", inventory := tmp_path / "senses.tsv")
+    odd = [f"第{n}栏填的是：花，共{n}项。" for n in range(12)]
+    lines = [*(own["text"] for own in sample()), *odd]
+    (text := tmp_path / "text.txt").write_text("\n".join(lines), "utf-8")
+    (tmp_path / "modern").mkdir()
+    monkeypatch.setattr("scripts.ready_made.LABELS", tmp_path)
+    for sense in "spend", "flower":
+        rows = [f"花\t{sense}\t{digest(own)}\t{own.index('花')}" for own in [*odd, "没有的花"]]
+        table = "\n".join(["word\tsense\tparagraph\tstart", *rows])
+        (tmp_path / "modern" / "1.tsv").write_text(table, "utf-8")
+        build("modern", text, model := tmp_path / sense, inventory, teacher="builtin")
+        assert senses_of(model, "第90栏填的是：花，共3项。") == [("花", sense)]
+        assert senses_of(model, "他花了很多钱。") == [("花", "spend")]
+        assert senses_of(model, "院子里的花开了。") == [("花", "flower")]
+
+
+def test_every_labelled_use_has_a_listed_sense():
+    listed = {(own["word"], own["sense"]) for own in spacy_wsd.senses(CLASSICAL)}
+    used = {
+        (own["word"], own["sense"])
+        for path in (LABELS / "classical").iterdir()
+        for own in csv.DictReader(path.read_text("utf-8").splitlines(), delimiter="\t")
+    }
+    assert {sense for _, sense in used - listed} == {"-"}
