@@ -40,7 +40,7 @@ export class Scroller {
 
   draw() {
     const [first, end] = this.range();
-    this.rows.style.transform = `translateY(${first * ROW}px)`;
+    this.rows.style.paddingTop = `${first * ROW}px`; // A transform would repaint every row.
     // Laying a row out costs far more than making it, so an unchanged one stays in the page.
     const old = new Map([...this.rows.children].map((row) => [row.id, row]));
     const rows = Array.from({ length: Math.max(end - first, 0) }, (_, n) => {
