@@ -82,7 +82,7 @@ def speed(data: Path) -> None:
         f"{BASE}'s tagger, nlp(text)": lambda: list(map(peer, texts)),
         "nlp(text)": lambda: list(map(nlp, texts)),
     }
-    times = np.min([[timed(work)[0] for work in works.values()] for _ in range(2)], axis=0)
+    times = np.min([[timed(work)[0] for work in works.values()] for _ in range(4)], axis=0)
     rows = [
         (name, round(len(texts) / own), f"{times[0] / own:.2f}")
         for name, own in zip(works, times, strict=True)

@@ -215,7 +215,9 @@ def _offered(bench: Bench) -> Iterator[tuple[Lines, int]]:
 def kills(data: Path) -> None:
     with TemporaryDirectory() as top:
         text = Path(top, "text.txt")
-        text.write_text("\n".join(own["text"] for own in semeval(data)[0]), "utf-8")
+        # Copies of a sentence share one label, so labelling one would seem to lose the other's.
+        lines = {re.sub(r"\W", "", own["text"]): own["text"] for own in semeval(data)[0]}
+        text.write_text("\n".join(lines.values()), "utf-8")
         n_saved, n_lost = killed_runs(text, Path(top, "work"), "说", ["say", "explain"], KILLS)
     report(
         f"{KILLS} runs, each ended by kill -9",
