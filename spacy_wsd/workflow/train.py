@@ -74,7 +74,7 @@ def train(
     base: The spaCy pipeline that annotates the text, and that ships in the model.
     gold_tokens: Use the corpus's own tokens and tags, to reproduce a paper.
     unlabelled: A file or folder, or a list of Paths and texts, for a teacher to label.
-    teacher: That teacher's Hugging Face hub id or folder.
+    teacher: That teacher's Hugging Face hub id or folder. (A `Teacher` is for `ready-made`.)
     accept_guesses: Take the answers that `tag` wrote as labels.
     cross_validate: Put an estimate of the accuracy in `nlp.meta["cross_validation"]`.
     report: Also write that estimate here, as an HTML page.
