@@ -1,6 +1,5 @@
 """The workflow `ready-made`: builds a ready-made model from its inventory and a folder of text."""
 
-import csv
 import sys
 from collections import defaultdict
 from hashlib import sha256
@@ -11,6 +10,7 @@ from spacy_wsd.builtin import INVENTORIES, MODELS
 from spacy_wsd.corpus.reading import read_texts
 from spacy_wsd.data.inventory import NO_AUTHORITY
 from spacy_wsd.features.small_encoder import NETWORK_FILE
+from spacy_wsd.formats.inventories.ready_made import rows_in
 from spacy_wsd.formats.records import Job, Record
 from spacy_wsd.pipeline.assembly import disambiguator_of
 from spacy_wsd.pipeline.folders import save_model
@@ -46,11 +46,12 @@ def digest(text: str) -> str:
 def labelled_uses(tables: Path, texts: Path) -> list[Record]:
     """The tables hold no text. They name a paragraph by its digest, and hold wherever it is."""
     targets = defaultdict(list)
-    for path in sorted(tables.glob("*.tsv")):
-        for row in csv.DictReader(path.read_text("utf-8").splitlines(), delimiter="\t"):
-            start, word = int(row["start"]), row["word"]
-            target = {"start": start, "end": start + len(word), "word": word, "sense": row["sense"]}
-            targets[row["paragraph"]].append(target)
+    for row in rows_in(tables):
+        start, word = int(row["start"]), row["word"]
+        target = {"start": start, "end": start + len(word), "word": word, "sense": row["sense"]}
+        targets[row["paragraph"]].append(target)
+    if not targets:
+        return []
     n_listed = sum(map(len, targets.values()))
     records = [
         record.with_targets(own)
@@ -58,7 +59,7 @@ def labelled_uses(tables: Path, texts: Path) -> list[Record]:
         if (own := targets.pop(digest(record["text"]), None))
     ]
     n_found = sum(len(record.targets) for record in records)
-    show([f"The text has {n_found:,} of the {n_listed:,} model-labelled uses."] * bool(n_listed))
+    show([f"The text has {n_found:,} of the {n_listed:,} model-labelled uses."])
     return records
 
 

@@ -14,6 +14,7 @@ from scripts.ready_made import LABELS, build, digest
 from spacy_wsd import WsdError
 from spacy_wsd.builtin import INVENTORIES, STYLES
 from spacy_wsd.corpus.reading import read_texts
+from spacy_wsd.formats.inventories.ready_made import rows_in
 from spacy_wsd.formats.records import Job
 from spacy_wsd.tagging.tagger import Tagger
 
@@ -174,9 +175,5 @@ def test_labelled_uses_correct_the_teacher_wherever_their_paragraphs_are(tmp_pat
 
 def test_every_labelled_use_has_a_listed_sense():
     listed = {(own["word"], own["sense"]) for own in spacy_wsd.senses(CLASSICAL)}
-    used = {
-        (own["word"], own["sense"])
-        for path in (LABELS / "classical").iterdir()
-        for own in csv.DictReader(path.read_text("utf-8").splitlines(), delimiter="\t")
-    }
+    used = {(own["word"], own["sense"]) for own in rows_in(LABELS / "classical")}
     assert {sense for _, sense in used - listed} == {"-"}
